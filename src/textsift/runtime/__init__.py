@@ -1,0 +1,1 @@
+"""What every kernel stands on: the compiler, SIMD lanes and threads."""

@@ -1,0 +1,50 @@
+"""The compiler's options, set once for every kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from textsift.errors import notify
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so reference counting (`_nrt`) would only slow their inner calls.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and keep the result on disk."""
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # No folder is writable, so each process compiles for itself.
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def subkernel(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause of a first run. Loading from the cache raises no compile event."""
+
+    given = False
+
+    def on_start(self, happening: Any) -> None:
+        ours = happening.data["dispatcher"].py_func.__module__.startswith("textsift.")
+        if ours and not self.given:
+            self.given = True
+            notify("Compiling for this processor. This happens once and takes a few seconds.")
+
+    def on_end(self, happening: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,70 @@
+"""Runs independent pieces of work on threads, with progress and a prompt stop on Ctrl-C."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import TypeVar
+
+from textsift.errors import TextsiftError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Progress = Callable[[str, float | None], None]
+"""Told the name of the current stage and the share of it that is done, if that is known."""
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Workers:
+    """Callers cut their work by the size of the data, never by the number of threads,
+    and results come back in order. That keeps a model the same at any thread count.
+    """
+
+    def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
+        if threads is not None and threads < 1:
+            raise TextsiftError(f"--threads must be 1 or more, not {threads}.")
+        self._threads = threads
+        self._progress = progress
+        self._stage = ""
+        self._stopped = False
+
+    def begin(self, stage: str) -> None:
+        self._stage = stage
+        self.report(None)
+
+    def report(self, share_done: float | None) -> None:
+        if self._progress:
+            self._progress(self._stage, share_done)
+
+    def check(self) -> None:
+        """Long pieces of work call this between kernels, to end once the caller has given up."""
+        if self._stopped:
+            raise CancelledError
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        threads = min(self._threads or available_cores(), len(items))
+        finished = 0
+        lock = threading.Lock()
+
+        def step(item: Item) -> Result:
+            nonlocal finished
+            result = work(item)
+            with lock:
+                finished += 1
+                self.report(finished / len(items))
+            return result
+
+        if threads <= 1:
+            return [step(item) for item in items]
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                return list(pool.map(step, items))
+            except BaseException:
+                self._stopped = True
+                raise

@@ -1,0 +1,120 @@
+"""Numbering and counting 64-bit keys.
+
+A table is an array of slots, each holding the low half of a key above the key's number, with 0
+for empty. The top bits of a key choose where probing starts, so about 50 bits tell keys apart.
+"""
+
+import numpy as np
+
+from textsift.arrays import Array, Integers, Keys
+from textsift.runtime.jit import kernel, subkernel
+from textsift.runtime.lanes import prefetch
+from textsift.runtime.workers import Workers
+
+_HALF = np.uint64(32)
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+_LOOKAHEAD = 24
+_KEYS_PER_PART = 1 << 16
+_MOST_PARTS = 256
+
+
+@subkernel
+def _probe(slots: Keys, shift: np.uint64, key: np.uint64) -> np.uint64:
+    """The slot that holds the key, or the empty one where it belongs."""
+    at = key >> shift
+    while min(slots[at], slots[at] >> _HALF ^ key & _LOW_HALF):
+        at = at + np.uint64(1) & np.uint64(len(slots) - 1)
+    return at
+
+
+@kernel
+def _insert(slots: Keys, shift: np.uint64, size: int, keys: Keys, numbers: Integers) -> int:
+    for position in range(len(keys)):
+        prefetch(slots, keys[min(position + _LOOKAHEAD, len(keys) - 1)] >> shift)
+        key = keys[np.uint64(position)]
+        at = _probe(slots, shift, key)
+        fresh = slots[at] == 0
+        slots[at] |= np.uint64(fresh) * (key << _HALF | np.uint64(size))
+        numbers[np.uint64(position)] = slots[at] & _LOW_HALF
+        size += fresh
+    return size
+
+
+@kernel
+def look_up(slots: Keys, shift: np.uint64, keys: Keys, count: int, numbers: Integers) -> None:
+    """Write the numbers of keys[:count], with -1 for a key that the table lacks."""
+    for position in range(min(count, _LOOKAHEAD)):
+        prefetch(slots, keys[np.uint64(position)] >> shift)
+    for position in range(count):
+        prefetch(slots, keys[np.uint64(min(position + _LOOKAHEAD, count - 1))] >> shift)
+        slot = slots[_probe(slots, shift, keys[np.uint64(position)])]
+        numbers[np.uint64(position)] = np.int64(slot & _LOW_HALF) - (slot == 0)
+
+
+class KeyIndex:
+    """Numbers up to `capacity` odd keys from 0, in the order that they are first added."""
+
+    def __init__(self, capacity: int) -> None:
+        bits = (2 * capacity + 1).bit_length()
+        self.slots = np.zeros(1 << bits, np.uint64)
+        self.shift = np.uint64(64 - bits)
+        self.size = 0
+
+    def add(self, keys: Keys) -> Integers:
+        numbers = np.empty(len(keys), np.int32)
+        self.size = _insert(self.slots, self.shift, self.size, keys, numbers)
+        return numbers
+
+    def find(self, keys: Keys) -> Integers:
+        numbers = np.empty(len(keys), np.int32)
+        look_up(self.slots, self.shift, keys, len(keys), numbers)
+        return numbers
+
+
+def distinct(keys: Keys) -> tuple[Keys, Integers]:
+    """The distinct keys in order of appearance, and each key's number among them."""
+    index = KeyIndex(len(keys))
+    numbers = index.add(keys)
+    unique = np.empty(index.size, np.uint64)
+    unique[numbers] = keys
+    return unique, numbers
+
+
+@kernel
+def _partition(keys: Keys, cursors: Integers, grouped: Keys) -> None:
+    """Group keys by their middle bits. Part p ends up at grouped[cursors[p - 1] : cursors[p]]."""
+    mask = np.uint64(len(cursors) - 1)
+    for key in keys:
+        cursors[key >> _HALF & mask] += 1
+    total = 0
+    for part in range(len(cursors)):
+        cursors[part], total = total, total + cursors[part]
+    for key in keys:
+        part = key >> _HALF & mask
+        grouped[np.uint64(cursors[part])] = key
+        cursors[part] += 1
+
+
+def count_keys(batches: list[Keys], at_least: int, workers: Workers) -> tuple[Keys, Array]:
+    """The keys that occur `at_least` so often, and their counts.
+
+    One table for all keys would miss the cache at every step, so they are counted in parts.
+    """
+    total = sum(map(len, batches))
+    parts = min(1 << (total // _KEYS_PER_PART).bit_length(), _MOST_PARTS)
+
+    def partition(keys: Keys) -> tuple[Keys, list[int]]:
+        cursors, grouped = np.zeros(parts, np.int64), np.empty_like(keys)
+        _partition(keys, cursors, grouped)
+        return grouped, [0, *cursors.tolist()]
+
+    def count(part: int) -> tuple[Keys, Array]:
+        keys = np.concatenate([keys[cuts[part] : cuts[part + 1]] for keys, cuts in partitioned])
+        unique, numbers = distinct(keys)
+        counts = np.bincount(numbers)
+        common = np.flatnonzero(counts >= at_least)
+        return unique[common], counts[common]
+
+    partitioned = workers.map(partition, batches)
+    keys, counts = zip(*workers.map(count, range(parts)), strict=True)
+    return np.concatenate(keys), np.concatenate(counts)

@@ -1,0 +1,138 @@
+"""The 64-bit keys of a text's word and character n-grams. They are part of the model format.
+
+A text's *terms* are its distinct words and word n-grams. Each distinct word also brings the
+character n-grams of its spelling, padded with a space at both ends. All of a text's features
+are divided by the square root of its *size*: the sum over its distinct words of their length
+plus one, up to 64 each.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textsift.arrays import Array, Integers, Keys
+from textsift.runtime.jit import kernel, subkernel
+from textsift.text.tokens import HASH_FACTOR, HASH_SEED, mix, scan, token_buffers
+
+LONGEST_WORD_NGRAM = 5
+LONGEST_CHARACTER_NGRAM = 8
+
+_PADDING = np.uint64(0x20)
+_SHORT_WORD, _RECENT_NGRAMS = 12, 96
+_LARGEST_WORD_SIZE = 64
+_SLOTS_PER_TOKEN = 8
+_ROOMY_SLOTS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    words: int
+    """Word n-grams run from 1 to this length."""
+    characters: tuple[int, ...]
+    """The lengths of the character n-grams."""
+
+    @property
+    def character_bits(self) -> int:
+        return sum(1 << length for length in self.characters)
+
+
+def term_buffers(longest_text: int, order: int) -> tuple[Array, Integers, Keys, Keys, Keys, Keys]:
+    """The working space of `find_terms`. Pages that a text does not need are never touched."""
+    points, bounds, words = token_buffers(longest_text)
+    size = len(words)
+    seen_size = max(4 * size, min(2 * _SLOTS_PER_TOKEN * size, _ROOMY_SLOTS))
+    space = np.empty((1 + order) * size + seen_size, np.uint64)
+    return points, bounds, words, space[:size], space[size + seen_size :], space[size:][:seen_size]
+
+
+@subkernel
+def extend(ngram: np.uint64, word: np.uint64) -> np.uint64:
+    """The key of an n-gram followed by one more word."""
+    return (ngram << np.uint64(23) | ngram >> np.uint64(41)) * HASH_FACTOR + word | np.uint64(1)
+
+
+@subkernel
+def find_terms(
+    data: Array,
+    start: int,
+    end: int,
+    table: Array,
+    order: int,
+    points: Array,
+    bounds: Integers,
+    words: Keys,
+    places: Keys,
+    terms: Keys,
+    seen: Keys,
+) -> tuple[int, int, int, int]:
+    """Put a text's terms in `terms`, words first. Returns (tokens, words, terms, size).
+
+    Afterwards distinct word w is token number places[w], as `scan` counts them.
+    """
+    tokens = scan(data, start, end, table, points, bounds, words)
+    slots = 16
+    while slots < 2 * tokens or (slots < _SLOTS_PER_TOKEN * tokens and slots < _ROOMY_SLOTS):
+        slots *= 2
+    mask, one = np.uint64(slots - 1), np.uint64(1)
+    count = distinct_words = np.uint64(0)
+    size = 0
+    for length in range(1, order + 1):
+        for slot in range(slots):
+            seen[np.uint64(slot)] = 0
+        for position in range(1, tokens - length + 2):
+            token = np.uint64(position)
+            key = words[token]
+            for following in range(1, length):
+                key = extend(key, words[token + np.uint64(following)])
+            at = key >> np.uint64(32) & mask
+            while min(seen[at], seen[at] ^ key):  # Taken by another key: one branch, not two.
+                at = at + one & mask
+            fresh = seen[at] == 0
+            seen[at] = terms[count] = key
+            if length == 1:
+                places[count] = token
+                letters = np.int64(bounds[token]) - bounds[token - one]
+                size += fresh * min(letters + 1, _LARGEST_WORD_SIZE)
+            count += np.uint64(fresh)
+        if length == 1:
+            distinct_words = count
+    return tokens, np.int64(distinct_words), np.int64(count), size  # type: ignore[return-value]
+
+
+@subkernel
+def spell(points: Array, start: int, end: int, lengths: int, keys: Keys, count: int) -> int:
+    """Append the character n-grams of one word to keys[:count], and return the new count.
+
+    Bit n of `lengths` asks for n-grams. A word has at most its length plus one of each size.
+    A long word gives no n-gram that it has just given, or "hahaha…" would outweigh any text.
+    """
+    own = count
+    for first in range(start - 1, end):
+        value = ~HASH_SEED
+        at, wanted = first, lengths >> 1
+        while wanted and at <= end:
+            point = np.uint64(points[np.uint64(at)]) if start <= at < end else _PADDING
+            value = (value ^ point) * HASH_FACTOR
+            if wanted & 1 and at >= start:
+                key = keys[np.uint64(count)] = mix(value)
+                fresh = True
+                if end - start > _SHORT_WORD:
+                    for earlier in range(max(own, count - _RECENT_NGRAMS), count):
+                        fresh &= keys[np.uint64(earlier)] != key
+                count += fresh
+            at += 1
+            wanted >>= 1
+    return count
+
+
+@kernel
+def spell_all(
+    points: Array, starts: Integers, ends: Integers, lengths: int, keys: Keys, bounds: Integers
+) -> None:
+    """Word w, points[starts[w] : ends[w]], gets the n-grams keys[bounds[w] : bounds[w + 1]]."""
+    bounds[0] = 0
+    for word in range(len(starts)):
+        count = bounds[word]
+        if starts[word] < ends[word]:
+            count = spell(points, starts[word], ends[word], lengths, keys, count)
+        bounds[word + 1] = count

@@ -1,0 +1,112 @@
+"""The one pass over training text: each row's terms, and the spelling of each word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textsift.arrays import Array, Integers, Keys
+from textsift.runtime.jit import kernel
+from textsift.text.ngrams import extend, find_terms, term_buffers
+from textsift.text.texts import Texts
+from textsift.text.tokens import HASH_SEED, POINTS_PER_BYTE, character_table, mix
+
+_RECENT_WORDS = 1 << 15
+
+
+@dataclass(frozen=True)
+class Terms:
+    keys: Keys
+    bounds: Integers
+    """Row r has the terms keys[bounds[r] : bounds[r + 1]]."""
+    word_counts: Integers
+    """How many of a row's terms, from the first, are single words."""
+    sizes: Integers
+    fingerprints: Keys
+    """Equal for rows with the same tokens."""
+    words: Keys
+    """Every word of these rows at least once. Word w is spelled with word_lengths[w] `letters`."""
+    word_lengths: Integers
+    letters: Array
+    most_letters: int
+    """A bound on the letters in all the rows."""
+
+
+@kernel
+def _collect(
+    data: Array,
+    starts: Integers,
+    ends: Integers,
+    table: Array,
+    order: int,
+    buffers: tuple[Array, Integers, Keys, Keys, Keys, Keys],
+    recent: Keys,
+    rows: Integers,
+    keys: Keys,
+    fingerprints: Keys,
+    spelled: Keys,
+    lengths: Integers,
+    letters: Array,
+) -> tuple[int, int]:
+    """Fill `rows` with each row's (terms, words, size). Returns the words and letters spelled."""
+    points, bounds, words, places, _, seen = buffers
+    key_count = word_count = letter_count = 0
+    for row in range(len(starts)):
+        terms = keys[key_count:]
+        tokens, distinct_words, count, size = find_terms(
+            data, starts[row], ends[row], table, order, points, bounds, words, places, terms, seen
+        )
+        key_count += count
+        rows[0, row], rows[1, row], rows[2, row] = count, distinct_words, size
+        fingerprint = HASH_SEED
+        for token in range(1, tokens + 1):
+            fingerprint = extend(fingerprint, words[np.uint64(token)])
+        fingerprints[row] = mix(fingerprint)
+        for word in range(distinct_words):
+            key = terms[np.uint64(word)]
+            slot = key >> np.uint64(32) & np.uint64(_RECENT_WORDS - 1)
+            if recent[slot] != key:
+                recent[slot] = spelled[word_count] = key
+                token = np.int64(places[word])
+                lengths[word_count] = bounds[token] - bounds[token - 1]
+                word_count += 1
+                for point in range(bounds[token - 1], bounds[token]):
+                    letters[np.uint64(letter_count)] = points[point]
+                    letter_count += 1
+    return word_count, letter_count
+
+
+def collect_terms(texts: Texts, order: int) -> Terms:
+    lengths = texts.lengths
+    most_tokens = POINTS_PER_BYTE * int(lengths.sum()) + 1
+    rows = np.empty((3, len(texts)), np.int64)
+    keys, spelled = np.empty(order * most_tokens, np.uint64), np.empty(most_tokens, np.uint64)
+    word_lengths, letters = np.empty(most_tokens, np.int32), np.empty(most_tokens, np.uint32)
+    fingerprints = np.empty(len(texts), np.uint64)
+    word_count, letter_count = _collect(
+        texts.data,
+        texts.starts,
+        texts.ends,
+        character_table(),
+        order,
+        term_buffers(int(lengths.max()), order),
+        np.zeros(_RECENT_WORDS, np.uint64),
+        rows,
+        keys,
+        fingerprints,
+        spelled,
+        word_lengths,
+        letters,
+    )
+    bounds = np.concatenate([[0], np.cumsum(rows[0])])
+    # Copies, so that the buffers sized for the worst case go back to the allocator.
+    return Terms(
+        keys=keys[: bounds[-1]].copy(),
+        bounds=bounds,
+        word_counts=rows[1],
+        sizes=rows[2],
+        fingerprints=fingerprints,
+        words=spelled[:word_count].copy(),
+        word_lengths=word_lengths[:word_count].copy(),
+        letters=letters[:letter_count].copy(),
+        most_letters=most_tokens,
+    )

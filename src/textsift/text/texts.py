@@ -1,0 +1,83 @@
+"""Texts in the form that kernels read: one UTF-8 buffer and each text's place in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from textsift import limits
+from textsift.arrays import Array, Integers
+from textsift.errors import TextsiftError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_ARROW_PAYS_OFF_AT = 256
+_BYTES_OF_WORK_PER_ROW = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Texts:
+    data: Array
+    """Read-only bytes. A writable array would be another type to compile the kernels for."""
+    starts: Integers
+    ends: Integers
+
+    @classmethod
+    def from_strings(cls, strings: Sequence[str]) -> Texts:
+        """Raises TypeError if an item is not a string."""
+        if len(strings) >= _ARROW_PAYS_OFF_AT:
+            import pyarrow as pa
+
+            try:
+                array = pa.array(strings, pa.large_string())
+            except (UnicodeError, pa.ArrowInvalid):  # Half of an emoji, say: handled below.
+                pass
+            else:
+                return cls.from_arrow(array)
+        encoded = [str.encode(string, errors="replace") for string in strings]
+        offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
+        return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets[:-1], offsets[1:])
+
+    @classmethod
+    def from_arrow(cls, array: pa.LargeStringArray) -> Texts:
+        """A null is an empty text."""
+        if array.null_count:
+            array = array.fill_null("")
+        _, offset_buffer, data = array.buffers()
+        offsets = np.frombuffer(offset_buffer, np.int64, len(array) + 1, 8 * array.offset).copy()
+        readable = memoryview(data or b"").toreadonly()
+        return cls(np.frombuffer(readable, np.uint8), offsets[:-1], offsets[1:])
+
+    def check_lengths(self) -> None:
+        if (
+            len(self.data) > limits.TEXT_BYTES
+            and len(self)
+            and self.lengths.max() > limits.TEXT_BYTES
+        ):
+            raise TextsiftError(
+                f"A text has {self.lengths.max():,} bytes, over the limit of "
+                f"{limits.TEXT_BYTES // 10**6} MB. Split it into parts."
+            )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: slice | Array) -> Texts:
+        return Texts(self.data, self.starts[rows], self.ends[rows])
+
+    @property
+    def lengths(self) -> Integers:
+        return self.ends - self.starts
+
+    def cut(self, pieces: int, smallest: int, largest: int) -> list[slice]:
+        """Runs of rows of similar size: `pieces` of them, if their bytes stay within bounds."""
+        work = np.cumsum(self.lengths + _BYTES_OF_WORK_PER_ROW)
+        total = int(work[-1]) if len(work) else 0
+        pieces = max(min(pieces, total // smallest), total // largest, 1)
+        cuts = np.searchsorted(work, np.arange(1, pieces) * (total / pieces), side="right")
+        return [slice(*run) for run in pairwise(sorted({0, *cuts.tolist(), len(self)}))]

@@ -1,0 +1,163 @@
+"""The tokeniser. Its output and its hash are part of the model format.
+
+A token is a run of letters and digits, or any one other visible character, with the marks that
+follow it. Scripts written without spaces give a token per character. Text is case-folded and
+decomposed, except that Hangul is composed, so that NFC and NFD give the same tokens.
+
+Characters are handled as 32-bit entries: kind << 29 | combining class << 21 | code point.
+The table maps a code point to its folded entry or, with the kind SEQUENCE, to a count (in place
+of the combining class) and the position of that many entries after the last code point.
+"""
+
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+
+import numpy as np
+
+from textsift.arrays import Array, Integers, Keys
+from textsift.runtime.jit import kernel, subkernel
+from textsift.text.texts import Texts
+
+SPACE, LETTER, SINGLE, MARK, SEQUENCE = range(5)
+POINT = (1 << 21) - 1
+POINTS_PER_BYTE = 2
+
+_KIND_SHIFT = 29
+_CODE_POINTS = 0x110000
+_REPLACEMENT_CHARACTER = 0xFFFD
+_DOT_ABOVE = 0x307
+_LONGEST_RUN_OF_MARKS = 30  # The bound of Unicode's Stream-Safe Text Format.
+
+_FIRST_LEAD, _FIRST_VOWEL, _BEFORE_FIRST_TAIL, _FIRST_SYLLABLE = 0x1100, 0x1161, 0x11A7, 0xAC00
+_LEADS, _VOWELS, _TAILS = 19, 21, 28
+
+HASH_SEED = np.uint64(0x243F6A8885A308D3)
+HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+
+
+@cache
+def character_table() -> Array:
+    with files("textsift.text").joinpath("characters.npz").open("rb") as file:
+        return np.cumsum(np.load(file)["steps"], dtype=np.uint32)
+
+
+@subkernel
+def _syllable(before: int, point: int) -> int:
+    """The Hangul syllable that a jamo makes with the character before it, or 0."""
+    lead, vowel = before - _FIRST_LEAD, point - _FIRST_VOWEL
+    if 0 <= lead < _LEADS and 0 <= vowel < _VOWELS:
+        return _FIRST_SYLLABLE + (lead * _VOWELS + vowel) * _TAILS
+    syllable, tail = before - _FIRST_SYLLABLE, point - _BEFORE_FIRST_TAIL
+    if 0 <= syllable < _LEADS * _VOWELS * _TAILS and syllable % _TAILS == 0 and 0 < tail < _TAILS:
+        return before + tail
+    return 0
+
+
+@subkernel
+def _append_part(entries: Array, count: int, entry: int) -> int:
+    """Append one entry of a sequence, keeping marks in canonical order."""
+    if entry >> _KIND_SHIFT != MARK:
+        entries[count] = entry
+        return count + 1
+    # A mark continues a word as one of its letters. After a single character it stays a MARK.
+    if count == 0 or entries[count - 1] >> _KIND_SHIFT < SINGLE:
+        entry ^= (MARK ^ LETTER) << _KIND_SHIFT
+    rank = entry >> 21 & 0xFF
+    at = count
+    while at > 0 and at > count - _LONGEST_RUN_OF_MARKS and 0 < rank < entries[at - 1] >> 21 & 0xFF:
+        entries[at] = entries[at - 1]
+        at -= 1
+    entries[at] = entry
+    return count + 1
+
+
+@subkernel
+def _fold(data: Array, at: int, end: int, table: Array, entries: Array) -> int:
+    """Decode data[at:end] into folded entries, and return how many there are."""
+    count = 0
+    while at < end:
+        point = np.int64(data[np.uint64(at)])
+        if point < 0x80:
+            entries[np.uint64(count)] = table[np.uint64(point)]
+            at += 1
+            count += 1
+            continue
+        width = 2 + (point >= 0xE0) + (point >= 0xF0)
+        point &= 0x7F >> width
+        if at + width <= end:
+            for following in range(at + 1, at + width):
+                point = point << 6 | data[np.uint64(following)] & 0x3F
+        at += width
+        if at > end or point >= _CODE_POINTS:
+            point = np.int64(_REPLACEMENT_CHARACTER)
+        entry = np.int64(table[np.uint64(point)])
+        if entry >> _KIND_SHIFT == SEQUENCE:
+            first = _CODE_POINTS + (entry & POINT)
+            for part in range(first, first + (entry >> 21 & 0xFF)):
+                count = _append_part(entries, count, int(table[part]))
+            continue
+        if point >> 8 == _FIRST_LEAD >> 8 and count:
+            syllable = _syllable(entries[count - 1] & POINT, int(point))
+            if syllable:
+                entries[count - 1] = LETTER << _KIND_SHIFT | syllable
+                continue
+        entries[np.uint64(count)] = entry
+        count += 1
+    return count
+
+
+@subkernel
+def mix(value: np.uint64) -> np.uint64:
+    """Spread a hash over all its bits. The result is odd, since tables use 0 for "empty"."""
+    value = (value ^ value >> np.uint64(32)) * HASH_FACTOR
+    return value ^ value >> np.uint64(29) | np.uint64(1)
+
+
+@kernel
+def scan(
+    data: Array, start: int, end: int, table: Array, points: Array, bounds: Integers, words: Keys
+) -> int:
+    """Tokenise data[start:end], and return the number of tokens.
+
+    Token t, counted from 1, is points[bounds[t - 1] : bounds[t]] and hashes to words[t].
+    """
+    one = np.uint64(1)
+    tokens = kept = np.uint64(0)
+    in_word = after_i = False
+    value = HASH_SEED
+    bounds[0] = 0
+    # Word ends are unpredictable, so the loop stores at every step instead of branching.
+    for position in range(_fold(data, start, end, table, points)):
+        entry = points[np.uint64(position)]
+        kind, point = entry >> _KIND_SHIFT, np.uint64(entry & POINT)
+        if point == _DOT_ABOVE and after_i:  # Turkish İ folds to i and a second dot.
+            continue
+        begins = (kind == SINGLE) | (kind == LETTER) & (not in_word)
+        in_word, after_i = kind == LETTER, point == 0x69
+        tokens += np.uint64(begins)
+        extended = ((HASH_SEED if begins else value) ^ point) * HASH_FACTOR
+        value = value if kind == SPACE else extended
+        points[kept] = point
+        kept += np.uint64(kind != SPACE)
+        words[tokens] = value
+        bounds[tokens] = kept
+    for token in range(tokens):
+        words[token + one] = mix(words[token + one])
+    return np.int64(tokens)  # type: ignore[return-value]
+
+
+def token_buffers(longest_text: int) -> tuple[Array, Integers, Keys]:
+    """The `points`, `bounds` and `words` that `scan` needs for texts of up to so many bytes."""
+    size = POINTS_PER_BYTE * longest_text + 1
+    return np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint64)
+
+
+def tokenize(text: str) -> list[str]:
+    data = Texts.from_strings([text]).data
+    points, bounds, words = token_buffers(len(data))
+    count = scan(data, 0, len(data), character_table(), points, bounds, words)
+    joined = points[: bounds[count]].astype("<u4").tobytes().decode("utf-32-le")
+    spans = pairwise(bounds[: count + 1].tolist())
+    return [unicodedata.normalize("NFC", joined[start:end]) for start, end in spans]
