@@ -1,0 +1,1 @@
+"""Files and frames to examples; results to files."""

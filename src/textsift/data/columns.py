@@ -1,0 +1,165 @@
+"""Tells which columns hold the text, the labels and the ids."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+
+import polars as pl
+
+from textsift.data import names, values
+from textsift.data.table import Table, plain
+from textsift.errors import TextsiftError, listed, quoted
+
+_SAMPLE_ROWS = 5000
+_CLEARLY_LONGER = 2.0
+_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[^\s\p{L}]*\p{L}\S*"
+_DATE = r"^\s*(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})"
+
+
+def _sample(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.gather_every(len(frame) // _SAMPLE_ROWS + 1)
+
+
+def select(table: Table, patterns: Sequence[str], option: str) -> list[str]:
+    """The named columns. A name that no column has may be a pattern, such as Q5_*."""
+    chosen: list[str] = []
+    for pattern in patterns:
+        matches = [name for name in table.columns if fnmatchcase(plain(name), plain(pattern))]
+        chosen += (
+            matches if matches and not table.find(pattern) else [table.require(pattern, option)]
+        )
+    return list(dict.fromkeys(chosen))
+
+
+def find_text(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> list[str]:
+    """A column called "text", or else the one with clearly the most words."""
+    free = [
+        name
+        for name, kind in frame.schema.items()
+        if name not in taken
+        and name not in table.json_columns
+        and kind in (pl.String, pl.Categorical)
+    ]
+    if exact := [name for name in free if plain(name) == "text"] or free[: len(table.columns) == 1]:
+        return exact[:1]
+    sample, words = _sample(frame), {}
+    for name in free:
+        column = sample[name].cast(pl.String).fill_null("").str.head(2000)
+        named = names.is_named(name, names.TEXT)
+        if not named and names.is_named(name, names.LABEL | names.ID):
+            continue
+        # Texts differ from row to row, unlike long class names or film titles.
+        variety = min(2 * column.n_unique() / max((column != "").sum(), 1), 1)
+        count = float(column.str.count_matches(_WORD).sum()) * variety
+        if count:
+            words[name] = count * (_CLEARLY_LONGER if named else 1)
+    ranked = sorted(words, key=words.__getitem__, reverse=True)
+    close = [name for name in ranked if words[name] * _CLEARLY_LONGER > words[ranked[0]]]
+    if len(close) == 1:
+        return close
+    if close:
+        raise TextsiftError(
+            f"{table.name} has several columns that could be the text: {listed(close)}. "
+            "Choose with --text, and repeat it to use several together."
+        )
+    raise TextsiftError(
+        f"{table.name} has no column that looks like text. Give --text one of {listed(table.columns)}."
+    )
+
+
+def _could_be_label(column: pl.Series) -> bool:
+    column = column.drop_nulls()
+    if column.dtype == pl.List:
+        return column.list.len().sum() > 0 and not column.dtype.inner.is_nested()  # type: ignore[attr-defined]
+    distinct = column.n_unique()
+    if distinct < 2 or (column.dtype == pl.String and column.str.contains(_DATE).all()):
+        return False
+    if names.is_named(column.name, names.LABEL) or distinct <= max(len(column) / 2, 2):
+        return True
+    if values.is_numeric(column):
+        return bool((values.numbers(column) % 1 > 0).any())
+    return column.dtype == pl.String and bool(values.holds_lists(column))
+
+
+def _stem(name: str) -> str:
+    """What Code1 and Code2 share, or Q5_price and Q5_speed."""
+    match = re.match(r"(.*?\d+)[-_. ]+\S|(.*?[^\W\d_])[-_. ]*\d+$", plain(name))
+    return (match[1] or match[2]) if match else ""
+
+
+def _candidates(columns: list[pl.Series]) -> list[list[str]]:
+    """Sets of columns that could hold the labels between them."""
+    flagged, numbered, alone = defaultdict(list), defaultdict(list), []
+    for column in columns:
+        flags = values.flags(column)
+        if (
+            flags is not None
+            and (flags != values.BLANK).any()
+            and not names.is_exactly(column.name, names.THE_LABEL)
+        ):
+            flagged[_stem(column.name)].append(column)
+        elif _stem(column.name) and column.name[-1].isdigit() and column.dtype != pl.List:
+            numbered[_stem(column.name)].append(column)
+        else:
+            alone.append([column])
+    families = [family for stem, family in flagged.items() if stem and len(family) > 1]
+    loose = [
+        column
+        for family in flagged.values()
+        if not any(family is other for other in families)
+        for column in family
+    ]
+    return [
+        [column.name for column in group]
+        for group in (*families, loose, *numbered.values(), *alone)
+        if any(map(_could_be_label, group))
+        or (len(group) > 1 and values.flags(group[0]) is not None)
+    ]
+
+
+def _describe(group: list[str]) -> str:
+    return quoted(group[0]) if len(group) == 1 else f"the set {listed(group, most=3)}"
+
+
+def find_labels(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> list[str]:
+    """A column called "label" or the like, or else the only plausible column or set of them."""
+    free = [
+        name
+        for name, kind in frame.schema.items()
+        if name not in taken and name not in table.json_columns
+        if kind not in (pl.Struct, pl.Binary, pl.Object) and not kind.is_temporal()
+    ]
+    certain = [name for name in free if names.is_exactly(name, names.THE_LABEL)]
+    if len(certain) == 1 or len(free) == 1:
+        return certain or free
+    sample = _sample(frame)
+    free = [name for name in free if not names.is_named(name, names.ID)]
+    groups = _candidates([values.cleaned(sample[name]) for name in free])
+    # Any other column that repeats its values, such as the author, is no rival to these.
+    likely = [group for group in groups if len(group) > 1 or names.is_named(group[0], names.LABEL)]
+    if len(likely) == 1 and len(likely[0]) == 1:
+        return likely[0]
+    if len(groups) == 1 or len(free) == 1:
+        return groups[0] if groups else free
+    if groups:
+        raise TextsiftError(
+            f"{table.name} has several columns that could be the label: "
+            f"{'; '.join(map(_describe, groups))}. Choose with --label, and repeat it or give a "
+            "pattern such as 'Q5_*' for a set."
+        )
+    hint = (
+        " If these are really several columns, give --separator." if len(table.columns) == 1 else ""
+    )
+    raise TextsiftError(
+        f"{table.name} has no column that looks like a label among {listed(table.columns)}. "
+        f"Name it with --label.{hint}"
+    )
+
+
+def find_id(frame: pl.DataFrame, taken: Collection[str]) -> str | None:
+    """The column that is named as an id and has no repeats."""
+    named = [name for name in frame.columns if name not in taken and names.is_named(name, names.ID)]
+    named.sort(key=lambda name: plain(name) != "id")
+    unique = (name for name in named if frame[name].n_unique() == len(frame) or plain(name) == "id")
+    return next(unique, None)

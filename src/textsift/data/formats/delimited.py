@@ -1,0 +1,110 @@
+"""Text with a row a line and a separator between cells."""
+
+import re
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from textsift.data import names
+from textsift.data.formats.cells import QuoteError, Rows, split_rows
+from textsift.data.formats.decoding import TextFile
+from textsift.data.formats.header import SAMPLE_ROWS, Header, find_header
+from textsift.data.table import FileOptions, Table, plain
+from textsift.errors import TextsiftError, counted, listed, notify, quoted
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "@": "@", "none": ""}
+
+_SAMPLE_BYTES = 1 << 15
+
+
+def _given_separator(given: str) -> str:
+    separator = {**SEPARATORS, "\\t": "\t"}.get(given, given)
+    if len(separator) > 1 or not separator.isascii() or separator in ('"', "\n", "\r"):
+        raise TextsiftError(
+            f"--separator cannot be {quoted(given)}. Give one character, or {listed(SEPARATORS)}."
+        )
+    return separator
+
+
+def _detect_separator(file: TextFile, options: FileOptions) -> str:
+    import clevercsv
+
+    sample = re.sub(r"\r\n?", "\n", file.sample(_SAMPLE_BYTES)).replace("\0", "")
+    first, _, rest = sample.partition("\n")
+    if hint := re.fullmatch(r"sep=([ -~\t])", first):  # Excel's way to name the separator.
+        return hint[1]
+    if options.lines and plain(first.strip('"')) in map(plain, (*options.expected, *names.TEXT)):
+        return ""
+    whole_lines = sample[: sample.rfind("\n") + 1] if rest.count("\n") > 2 else sample
+    with warnings.catch_warnings(action="ignore"):
+        dialect = clevercsv.Detector().detect(whole_lines, delimiters=list(",;\t|@"))
+    if dialect is None and sample.strip():
+        raise TextsiftError(
+            f"Cannot tell what separates the cells of {file.name}. Give --separator."
+        )
+    return str(dialect.delimiter) if dialect else ""
+
+
+def _quotes_are_quoting(file: TextFile, separator: str) -> bool:
+    """Only CSV has a standard for quotes. In other files they are text unless all are in place."""
+    if separator in (",", ";"):
+        return True
+    try:
+        rows = sum(len(batch) for batch in split_rows(file, separator, quoting=True))
+    except QuoteError:
+        return False
+    if not separator:
+        return True
+    # Two stray quotes can be in place by chance, and would merge the rows between them.
+    widths, lines = set(), 0
+    for batch in split_rows(file, separator, quoting=False):
+        widths.update(np.unique(batch.widths[batch.filled > 0]).tolist())
+        lines += len(batch)
+    return lines == rows or len(widths) > 1
+
+
+def _data_rows(file: TextFile, separator: str, quoting: bool, header: Header) -> Iterator[Rows]:
+    width, skip = len(header.columns), header.data_start
+    for rows in split_rows(file, separator, quoting):
+        rows, skip = rows[skip:], max(skip - len(rows), 0)
+        if (rows.filled > width).any():
+            row = np.argmax(rows.filled > width)
+            raise TextsiftError(
+                f"{file.name}, line {rows.lines[row]:,}: {rows.filled[row]} cells where the table "
+                f"has {width}. Put quotes round any cell that holds {separator!r}, or give "
+                "another --separator (none, if the file has one column)."
+            )
+        # In a table of one column, a blank line is a blank text.
+        yield rows[rows.filled > 0] if width > 1 else rows
+
+
+def read_delimited(file: TextFile, options: FileOptions) -> Table:
+    if options.separator is None:
+        separator = _detect_separator(file, options)
+    else:
+        separator = _given_separator(options.separator)
+    quoting = _quotes_are_quoting(file, separator)
+    sample = next(split_rows(file, separator, quoting))[:SAMPLE_ROWS].to_lists()
+    if sample and sample[0][0].startswith("sep=") and len(separator.join(sample[0])) == 5:
+        sample[0] = []
+    header = find_header(file.name, sample, options)
+
+    def batches() -> Iterator[pl.DataFrame]:
+        short: list[int] = []
+        for rows in _data_rows(file, separator, quoting, header):
+            yield pl.DataFrame({name: rows.column(at) for at, name in enumerate(header.columns)})
+            short += rows.lines[rows.widths < named].tolist()
+        if short:
+            notify(
+                f"{file.name} has {counted(len(short), 'row')} with too few cells, read as if the "
+                f"rest were blank: see line {listed(short, most=5)}."
+            )
+
+    named = len(header.columns)
+    while header.present and named > 1 and header.columns[named - 1] == str(named):
+        named -= 1
+    shown = next((name for name, symbol in SEPARATORS.items() if symbol == separator), separator)
+    found = {"format": "delimited text", "encoding": file.encoding, "separator": shown}
+    return Table(file.name, header.columns, batches, found | header.found)

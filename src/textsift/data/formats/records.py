@@ -1,0 +1,193 @@
+"""JSON and JSON Lines."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from textsift import limits
+from textsift.data.formats.annotations import Record, export_format
+from textsift.data.formats.decoding import TextFile
+from textsift.data.frames import text_series
+from textsift.data.table import Table
+from textsift.errors import TextsiftError, quoted
+
+_SCALAR_TYPES: dict[frozenset[type], Any] = {
+    frozenset([bool]): pl.Boolean,
+    frozenset([int]): pl.Int64,
+    frozenset([float]): pl.Float64,
+    frozenset([int, float]): pl.Float64,
+}
+
+
+def _too_deep(name: str) -> TextsiftError:
+    return TextsiftError(f"{name} nests JSON over {limits.JSON_DEPTH} deep, which is the limit.")
+
+
+def _parse(text: bytes, name: str, line: int = 1) -> Any:
+    try:
+        return json.loads(text.decode(), strict=False)
+    except json.JSONDecodeError as error:
+        place = f"line {line + error.lineno - 1:,}, column {error.colno:,}"
+        raise TextsiftError(f"{name}, {place}: this is not valid JSON ({error.msg}).") from None
+    except RecursionError:
+        raise _too_deep(name) from None
+    except ValueError:
+        raise TextsiftError(f"{name}, line {line:,}: a number has thousands of digits.") from None
+
+
+def _record(value: Any, name: str, place: str, number: int) -> Record:
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, str):
+        return {"text": value}
+    raise TextsiftError(
+        f"{name}, {place} {number:,}: expected an object such as "
+        f'{{"text": "…", "label": "…"}}, but found {quoted(value)}.'
+    )
+
+
+def _line_records(file: TextFile) -> Iterator[list[Record]]:
+    first = 1
+    for lines in file.lines():
+        yield [
+            _record(_parse(line, file.name, number), file.name, "line", number)
+            for number, line in enumerate(lines, first)
+            if line.strip()
+        ]
+        first += len(lines)
+
+
+def _document_records(document: Any, name: str) -> list[Record]:
+    """From a list of records, the same under one key, or columns as pandas writes them."""
+    if isinstance(document, dict):
+        values = list(document.values())
+        lists = [
+            part for part in values if isinstance(part, list) and part and isinstance(part[0], dict)
+        ]
+        if {"columns", "data"} <= document.keys() and not lists:
+            document = [
+                dict(zip(document["columns"], row, strict=False)) for row in document["data"]
+            ]
+        elif len(lists) == 1 and not any(
+            isinstance(part, str) and len(part) > 200 for part in values
+        ):
+            document = lists[0] if not export_format(document)[1] else [document]
+        elif len(lists) > 1:
+            raise TextsiftError(f"{name} holds several lists of records. Save one to its own file.")
+        elif values and all(
+            isinstance(part, list) and len(part) == len(values[0]) for part in values
+        ):
+            document = [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        elif values and all(isinstance(part, dict) for part in values):
+            if all(key.isdigit() for key in values[0]):
+                document = [
+                    {key: part.get(row) for key, part in document.items()} for row in values[0]
+                ]
+            else:
+                document = [{"id": key, **part} for key, part in document.items()]
+    items = document if isinstance(document, list) else [document]
+    return [_record(item, name, "item", number) for number, item in enumerate(items, 1)]
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [part for part in level if isinstance(part, list | dict)]:
+        depth += 1
+        level = [
+            item for part in level for item in (part.values() if isinstance(part, dict) else part)
+        ]
+    return depth
+
+
+class _Column:
+    """The kinds of value seen under one key, which decide its type for the whole file."""
+
+    def __init__(self) -> None:
+        self._kinds: set[type] = set()
+        self._item_kinds: set[type] = set()
+
+    def note(self, values: list[Any], name: str) -> None:
+        kinds = set(map(type, values)) - {type(None)}
+        if int in kinds and any(type(value) is int and abs(value) >= 1 << 63 for value in values):
+            kinds.add(str)
+        self._kinds |= kinds
+        if list in kinds:
+            self._item_kinds.update(
+                type(item) for value in values if type(value) is list for item in value
+            )
+        if self.nested and _depth(values) > limits.JSON_DEPTH:
+            raise _too_deep(name)
+
+    @property
+    def nested(self) -> bool:
+        return dict in self._kinds or not self._item_kinds.isdisjoint((list, dict))
+
+    def series(self, key: str, values: list[Any]) -> pl.Series:
+        if self.nested:
+            return text_series([_as_json(value) for value in values], key)
+        if list not in self._kinds:
+            return _scalars(key, values, self._kinds)
+        lists = [value if value is None or type(value) is list else [value] for value in values]
+        kinds = (self._kinds | self._item_kinds) - {list, type(None)}
+        if frozenset(kinds) not in _SCALAR_TYPES and kinds != {str}:
+            lists = [items and [_as_text(item) for item in items] for items in lists]
+        return pl.Series(
+            key, lists, pl.List(_SCALAR_TYPES.get(frozenset(kinds), pl.String)), strict=False
+        )
+
+
+def _as_json(value: Any) -> str | None:
+    return None if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _as_text(value: Any) -> str | None:
+    return value if isinstance(value, str) else _as_json(value)
+
+
+def _scalars(key: str, values: list[Any], kinds: set[type]) -> pl.Series:
+    if frozenset(kinds) in _SCALAR_TYPES:
+        return pl.Series(key, values, _SCALAR_TYPES[frozenset(kinds)])
+    if kinds == {str, float}:  # Python writes a missing value as NaN.
+        values = [None if value != value else value for value in values]
+    return text_series(values if kinds == {str} else [_as_text(value) for value in values], key)
+
+
+def _table(file: TextFile, form: str, records: Callable[[], Iterator[list[Record]]]) -> Table:
+    # A file of one batch, as most are, is parsed only once.
+    start = list(islice(records(), 2))
+    tool, flatten = export_format(start[0][0] if start[0] else {})
+
+    def flat() -> Iterator[list[Record]]:
+        for batch in start if len(start) == 1 else records():
+            yield [flatten(record) for record in batch] if flatten else batch
+
+    columns: dict[str, _Column] = {}
+    for batch in flat():
+        for key in dict.fromkeys(key for record in batch for key in record):
+            values = [record.get(key) for record in batch]
+            columns.setdefault(key, _Column()).note(values, file.name)
+
+    def batches() -> Iterator[pl.DataFrame]:
+        for batch in flat():
+            yield pl.DataFrame(
+                {
+                    key: column.series(key, [record.get(key) for record in batch])
+                    for key, column in columns.items()
+                }
+            )
+
+    nested = frozenset(key for key, column in columns.items() if column.nested)
+    found = {"format": tool or form, "encoding": file.encoding}
+    return Table(file.name, list(columns), batches, found, nested)
+
+
+def read_json_lines(file: TextFile) -> Table:
+    return _table(file, "JSON Lines", lambda: _line_records(file))
+
+
+def read_json(file: TextFile) -> Table:
+    records = _document_records(_parse(b"".join(file.blocks()), file.name), file.name)
+    return _table(file, "JSON", lambda: iter([records]))

@@ -1,0 +1,131 @@
+"""Python's lists, records and data frames as tables, and table columns as texts."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from textsift.data.table import Table
+from textsift.errors import TextsiftError, counted, listed, quoted
+from textsift.text.texts import Texts
+
+
+def as_list(values: Any, what: str) -> list[Any]:
+    if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
+        raise TextsiftError(
+            f"Expected a list of {what}, but got {quoted(values)}. Put it in a list."
+        )
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(values, method):
+            return getattr(values, method)()  # type: ignore[no-any-return]
+    return values if isinstance(values, list) else list(values)
+
+
+def _is_missing(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return value is None or (pandas is not None and value is pandas.NA) or value != value
+
+
+def text_series(values: Sequence[Any], name: str = "text") -> pl.Series:
+    """Missing values become nulls, and half a surrogate pair becomes a question mark."""
+    try:
+        return pl.Series(name, pa.array(values, pa.large_string()))
+    except (TypeError, ValueError):
+        pass
+    for position, value in enumerate(values):
+        if not isinstance(value, str) and not (np.ndim(value) == 0 and _is_missing(value)):
+            raise TextsiftError(f"Texts must be strings, but item {position} is {quoted(value)}.")
+    whole = [
+        text.encode(errors="replace").decode() if isinstance(text, str) else None for text in values
+    ]
+    return pl.Series(name, whole, pl.String)
+
+
+def _label_series(labels: list[Any]) -> pl.Series:
+    kinds = set(map(type, labels))
+    if any(issubclass(kind, np.generic | np.ndarray | set | frozenset | tuple) for kind in kinds):
+        labels = [_plain_value(label) for label in labels]
+        kinds = set(map(type, labels))
+    if float in kinds and not kinds <= {float, int, type(None)}:
+        labels = [None if _is_missing(label) else label for label in labels]
+    try:
+        series = pl.Series("label", pa.array(labels))
+    except (TypeError, ValueError, OverflowError):
+        series = None
+    if series is None or (list in kinds and str in kinds):
+        raise TextsiftError(
+            "Labels must be all strings, all integers, all numbers or all lists of classes, "
+            f"but these mix {listed(sorted(kind.__name__ for kind in kinds))}."
+        )
+    return series
+
+
+def _plain_value(label: Any) -> Any:
+    if isinstance(label, np.generic | np.ndarray):
+        return label.tolist()
+    return list(label) if isinstance(label, set | frozenset | tuple) else label
+
+
+def paired_table(texts: Any, labels: Any, extra: Mapping[str, Any]) -> Table:
+    """`extra` holds more columns, such as weights."""
+    if isinstance(labels, np.ndarray) and labels.ndim == 2 and np.isin(labels, (0, 1)).all():
+        labels = [np.flatnonzero(row) for row in labels]  # scikit-learn's indicator matrix
+    texts, labels = as_list(texts, "texts"), as_list(labels, "labels")
+    if len(texts) != len(labels):
+        raise TextsiftError(
+            f"There are {counted(len(texts), 'text')} but {counted(len(labels), 'label')}. "
+            "Give one label, or one list of labels, for each text."
+        )
+    columns = {name: as_list(values, f"values for {name}") for name, values in extra.items()}
+    return python_table({"text": text_series(texts), "label": _label_series(labels), **columns})
+
+
+def _is_pandas_frame(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame)
+
+
+def _frame(data: Any) -> pl.DataFrame:
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return data.lazy().collect()
+    if _is_pandas_frame(data):
+        return pl.from_pandas(data.rename(columns=str), nan_to_null=False)
+    if isinstance(data, pa.Table | pa.RecordBatch | Mapping):
+        return pl.DataFrame(data)
+    rows = as_list(data, "texts")
+    if rows and isinstance(rows[0], Mapping):
+        return pl.DataFrame(rows, infer_schema_length=None)
+    return text_series(rows).to_frame()
+
+
+def python_table(data: Any) -> Table:
+    """From a frame, an Arrow table, a dictionary of columns, records, or texts alone."""
+    try:
+        return Table.of("The data", _frame(data))
+    except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
+        cause = str(error).partition("\n")[0]
+        raise TextsiftError(f"The data cannot be read as a table: {cause}") from None
+
+
+def as_strings(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+        raise TextsiftError(
+            f"The column {quoted(column.name)} holds {column.dtype} values, not text. "
+            "Choose another."
+        )
+    return (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+
+
+def joined_text(frame: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
+    """Several text columns are read as one text, a line apart."""
+    first, *others = (as_strings(frame[column]).fill_null("") for column in columns)
+    for other in others:
+        first = first + "\n" + other
+    return first
+
+
+def to_texts(strings: pl.Series) -> Texts:
+    return Texts.from_arrow(strings.to_arrow(compat_level=pl.CompatLevel.oldest()))

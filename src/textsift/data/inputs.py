@@ -1,0 +1,47 @@
+"""Finds, in new data, the columns that a model was trained on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from textsift.data import columns
+from textsift.data.examples import Layout
+from textsift.data.frames import joined_text, python_table, to_texts
+from textsift.data.table import Table
+from textsift.errors import TextsiftError, listed, notify
+from textsift.text.texts import Texts
+
+
+def trained_columns(table: Table, trained: Sequence[str]) -> list[str] | None:
+    """Numbers are only places in a file without a header, and another file may differ."""
+    return None if all(map(str.isdigit, trained)) else table.find_all(trained)
+
+
+def text_columns(table: Table, layout: Layout, given: Sequence[str] = ()) -> list[str]:
+    if given:
+        return columns.select(table, given, "--text")
+    if found := trained_columns(table, layout.text):
+        return found
+    if table.columns == ["text"] or (len(table.columns) == len(layout.text) == 1):
+        return table.columns
+    if not table.columns:
+        raise TextsiftError(f"{table.name} is empty.")
+    if len(layout.text) == 1 and (table.found or table.find("text")):
+        try:
+            found = columns.find_text(table, next(table.batches()), ())
+        except TextsiftError:
+            pass
+        else:
+            if found != list(layout.text):
+                notify(f"Reading the text from {listed(found)}. Choose another column with --text.")
+            return found
+    if found := table.find_all(layout.text):
+        return found
+    raise TextsiftError(
+        f"The model was trained on {listed(layout.text)}, but {table.name.replace('The data', 'the data')} has "
+        f"{listed(table.columns)}. Rename the columns, or name them with --text."
+    )
+
+
+def texts_from_python(data: Any, layout: Layout) -> Texts:
+    table = python_table(data)
+    return to_texts(joined_text(table.collect(), text_columns(table, layout)))

@@ -1,0 +1,224 @@
+"""Label columns to a task and its answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from textsift import limits
+from textsift.arrays import Array, Integers, Mask
+from textsift.data import names, values
+from textsift.data.examples import Label
+from textsift.data.table import plain
+from textsift.errors import TextsiftError, counted, listed, notify, quoted
+
+_LEVELS_THAT_ARE_CLASSES = 3
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`answers` has the layout of `Examples.answers`, but with a row for every row of the table."""
+
+    task: str
+    labels: tuple[Label, ...]
+    answers: Array
+    given: Mask
+    exhaustive: bool = True
+
+
+def _numeric_task(column: pl.Series) -> str:
+    cells, numbers = column.drop_nulls(), values.numbers(column).fill_nan(None).drop_nulls()
+    named_as_classes = names.is_named(column.name, names.CLASSES)
+    if column.dtype == pl.String and cells.str.contains(",", literal=True).any():
+        pairs = not cells.str.contains(r"^\s*-|,0|\.").any() and values.holds_lists(cells)
+        if (
+            pairs
+            and not cells.str.contains(",", literal=True).all()
+            and not names.is_named(column.name, names.AMOUNTS)
+        ):
+            example = cells.filter(cells.str.contains(",", literal=True))[0]
+            raise TextsiftError(
+                f"In the column {quoted(column.name)}, {quoted(example)} could be a number or a list "
+                "of labels. Give --task regression or --task multilabel."
+            )
+    if (numbers % 1 != 0).any():
+        return "regression"
+    levels = numbers.n_unique()
+    padded = column.dtype == pl.String and cells.str.contains(r"^\s*0\d").any()
+    if (
+        levels <= _LEVELS_THAT_ARE_CLASSES
+        or padded
+        or (named_as_classes and levels <= max(len(cells) / 3, 10))
+    ):
+        return "multiclass"
+    raise TextsiftError(
+        f"The column {quoted(column.name)} holds whole numbers from {numbers.min():g} to "  # type: ignore[str-bytes-safe]
+        f"{numbers.max():g}, which could be classes or amounts. "
+        "Give --task multiclass or --task regression."
+    )
+
+
+def infer_task(columns: Sequence[pl.Series], literal: bool) -> str:
+    """With `literal`, values are what their Python types say. Two classes are still "multiclass"."""
+    column = columns[0]
+    if len(columns) > 1:
+        return "multilabel"
+    if literal:
+        kind = column.dtype
+        return (
+            "multilabel" if kind == pl.List else "regression" if kind.is_float() else "multiclass"
+        )
+    if column.dtype != pl.List and values.is_numeric(column):
+        if column.dtype != pl.String or not column.str.contains(r"[;|]|,.*,").any():
+            return _numeric_task(column)
+    if column.dtype == pl.String:
+        lists = values.holds_lists(column)
+        if lists is None:
+            example = column.filter(column.str.contains("[;|,\n]"))[0]
+            raise TextsiftError(
+                f"In the column {quoted(column.name)}, {quoted(example)} could be one class or a "
+                "list of labels. Give --task multiclass or --task multilabel."
+            )
+        column = values.split_cells(column) if lists else column
+    several = column.dtype == pl.List and (column.list.len() > 1).any()
+    return "multilabel" if several else "multiclass"
+
+
+def _classes(column: pl.Series, merge: bool) -> tuple[tuple[Label, ...], Integers]:
+    """With `merge`, spellings that differ only in case or space become the commonest of them."""
+    labels, positions = values.encode(column)
+    if len(labels) > limits.LABELS:
+        raise TextsiftError(
+            f"The column {quoted(column.name)} has {len(labels):,} different labels, over the limit "
+            f"of {limits.LABELS:,}. Check --label, or give --task regression for numbers."
+        )
+    if not merge or column.dtype != pl.String:
+        return tuple(labels), positions
+    spellings: dict[str, dict[str, int]] = {}
+    for label, count in zip(labels, np.bincount(positions + 1)[1:], strict=True):
+        counts = spellings.setdefault(plain(label), {})
+        counts[label.strip()] = counts.get(label.strip(), 0) + count
+    chosen = {key: max(counts, key=counts.__getitem__) for key, counts in spellings.items()}
+    merged = {label: chosen[plain(label)] for label in labels}
+    if changed := [f"{quoted(old)} as {quoted(new)}" for old, new in merged.items() if old != new]:
+        more = f", and {len(changed) - 5:,} more" if changed[5:] else ""
+        notify(f"Labels differ only in case or space: read {', '.join(changed[:5])}{more}.")
+    final = {label: position for position, label in enumerate(sorted(chosen.values()))}
+    return tuple(final), np.array([*(final[merged[label]] for label in labels), -1])[positions]
+
+
+def _single(columns: Sequence[pl.Series], task: str) -> pl.Series:
+    column = columns[0]
+    if len(columns) > 1:
+        raise TextsiftError(
+            f"The task {task} takes one label column, not {listed(part.name for part in columns)}. "
+            "Choose one with --label."
+        )
+    if (
+        column.dtype == pl.String
+        and column.drop_nulls().str.contains(r"^\[(['\"].*['\"])?\]$").all()
+    ):
+        column = values.split_cells(column)
+    if column.dtype != pl.List:
+        return column
+    if (several := (column.list.len() > 1).fill_null(False)).any():
+        raise TextsiftError(
+            f"Row {several.arg_true()[0] + 1:,} has several labels, but the task is {task}. "
+            "Leave one label a row, or train with --task multilabel."
+        )
+    return values.cleaned(column.list.first())
+
+
+def check_size(rows: int, labels: int) -> None:
+    if rows * labels > limits.ROWS_TIMES_LABELS:
+        raise TextsiftError(
+            f"{rows:,} rows times {labels:,} labels is over the limit of "
+            f"{limits.ROWS_TIMES_LABELS:,}. Use fewer rows, or fewer labels with --keep-label."
+        )
+
+
+def _from_flags(columns: Sequence[pl.Series], flags: list[Any]) -> Labelled:
+    order = sorted(range(len(columns)), key=lambda position: columns[position].name)
+    answers = np.stack([flags[position] for position in order], axis=1)
+    given = (answers != values.BLANK).any(axis=1)
+    says_no = (answers == values.NO).any(axis=0)
+    answers[:, ~says_no] = np.maximum(answers[:, ~says_no], values.NO)
+    labels = tuple(columns[position].name for position in order)
+    return Labelled("multilabel", labels, answers, given, exhaustive=False)
+
+
+def _from_lists(columns: Sequence[pl.Series], merge: bool) -> Labelled:
+    rows, names_in_rows = [], []
+    for column in columns:
+        if column.dtype.is_float() and (column.drop_nans() % 1 == 0).all():
+            column = column.fill_nan(None).cast(pl.Int64)  # Whole codes that a blank made floats.
+        if column.dtype != pl.List and len(columns) == 1:
+            column = values.split_cells(column)
+        is_list = column.dtype == pl.List
+        lengths = column.list.len().fill_null(0).to_numpy() if is_list else 1
+        rows.append(np.repeat(np.arange(len(column)), lengths))
+        names_in_rows.append(
+            values.cleaned(column.filter(column.list.len() > 0).explode() if is_list else column)
+        )
+    frames = [part.to_frame(columns[0].name) for part in names_in_rows]
+    labels, positions = _classes(pl.concat(frames, how="vertical_relaxed").to_series(), merge)
+    check_size(len(columns[0]), len(labels))
+    answers = np.zeros((len(columns[0]), len(labels)), np.int8)
+    answers[np.concatenate(rows)[positions >= 0], positions[positions >= 0]] = values.YES
+    written = [
+        (column.fill_nan(None) if column.dtype.is_float() else column).is_not_null()
+        for column in columns
+    ]
+    return Labelled(
+        "multilabel", labels, answers, np.logical_or.reduce([part.to_numpy() for part in written])
+    )
+
+
+def _several(
+    columns: Sequence[pl.Series], merge: bool, has_text: Mask, blank_rows: str | None
+) -> Labelled:
+    flags = [values.flags(column) for column in columns]
+    flagged = [part for part in flags if part is not None and (part != values.BLANK).any()]
+    if all(part is not None for part in flags):
+        labelled = _from_flags(columns, flags)
+        if any((part == values.NO).any() for part in flagged):
+            return labelled
+    elif len(flagged) > len(columns) / 2:
+        odd = next(column for column, part in zip(columns, flags, strict=True) if part is None)
+        cell = next(
+            cell for cell in odd.drop_nulls().unique() if values.flags(pl.Series([cell])) is None
+        )
+        raise TextsiftError(
+            f"The label column {quoted(odd.name)} holds {quoted(cell)}, but the others hold only "
+            "yes or no. Write 1, 0, yes, no, true, false or x, or leave the cell blank."
+        )
+    else:
+        labelled = _from_lists(columns, merge)
+    blank = np.flatnonzero(has_text & ~labelled.given)
+    if len(blank) and blank_rows is None:
+        raise TextsiftError(
+            f"Every label cell is blank in {counted(len(blank), 'row')}, first in row {blank[0] + 1:,}. "
+            "Give --blank-rows skip if they are not labelled yet, or --blank-rows none if no label applies."
+        )
+    return replace(labelled, given=labelled.given | (blank_rows == "none"))
+
+
+def read_labels(
+    columns: Sequence[pl.Series],
+    task: str,
+    has_text: Mask,
+    *,
+    merge: bool,
+    decimal_commas: bool,
+    blank_rows: str | None,
+) -> Labelled:
+    if task == "multilabel":
+        return _several(columns, merge, has_text, blank_rows)
+    column = _single(columns, task)
+    if task == "regression":
+        amounts = values.amounts(column, "label", decimal_commas)
+        return Labelled(task, (), amounts, ~np.isnan(amounts))
+    labels, positions = _classes(column, merge)
+    return Labelled(task, labels, positions, positions >= 0)

@@ -1,0 +1,42 @@
+"""What people call their columns."""
+
+import re
+
+from textsift.data.table import plain
+
+
+def _words(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+TEXT = _words(
+    "text review comment body content sentence tweet message quote document description response "
+    "answer question utterance query post headline title subject feedback verbatim abstract "
+    "texte texto testo tekst teksti kommentar commentaire comentario текст 文本"
+)
+THE_LABEL = _words("label class target y")
+"""Names that settle which column to predict."""
+CLASSES = _words(
+    "label class classe category categorie sentiment polarity topic intent tag code type emotion "
+    "genre language kategorie klasse etiqueta categoria"
+)
+AMOUNTS = _words("score rating star grade price amount value")
+LABEL = THE_LABEL | CLASSES | AMOUNTS
+ID = _words("id uuid guid key idx index file")
+
+
+def words_in(name: str) -> list[str]:
+    """The words of a column name, in the singular: "reviewTexts_2" has review and text."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    words = re.findall(r"[^\W\d_]+", plain(spaced))
+    return [re.sub(r"(?<=ss)es$|(?<=[^s])s$", "", re.sub(r"ies$", "y", word)) for word in words]
+
+
+def is_named(name: str, vocabulary: frozenset[str]) -> bool:
+    """Whether the name is one of these words, or a few words that end in one."""
+    words = words_in(name)
+    return 0 < len(words) <= 3 and words[-1] in vocabulary
+
+
+def is_exactly(name: str, vocabulary: frozenset[str]) -> bool:
+    return len(words_in(name)) == 1 and is_named(name, vocabulary)

@@ -1,0 +1,75 @@
+"""A table: named columns, read in batches as often as needed."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from textsift.errors import TextsiftError, listed, quoted
+
+
+def plain(name: object) -> str:
+    """What is left of a name or label when case, width and surrounding space are ignored."""
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """How to read a file, where the user knows better than detection does."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    expected: tuple[str, ...] = ()
+    """Columns that the caller will ask for, which help to find a header."""
+    lines: bool = False
+    """Whether text that shows no sign of being a table holds one document a line."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """What to call it in messages."""
+    columns: list[str]
+    batches: Callable[[], Iterator[pl.DataFrame]]
+    """Yields at least one frame, and all with the same schema."""
+    found: dict[str, str] = field(default_factory=dict)
+    """What was detected in a file, such as its encoding. Empty for data from Python."""
+    json_columns: frozenset[str] = frozenset()
+    """Columns of nested values, held as JSON text."""
+    paths: tuple[Path, ...] = ()
+    """The files and folders that it is read from, which must not be written over."""
+
+    @classmethod
+    def of(cls, name: str, frame: pl.DataFrame, **found: str) -> "Table":
+        return cls(name, frame.columns, lambda: iter([frame]), found)
+
+    def collect(self) -> pl.DataFrame:
+        return pl.concat(self.batches(), how="vertical_relaxed", rechunk=False)
+
+    def in_memory(self) -> "Table":
+        frame = self.collect()
+        return replace(self, batches=lambda: iter([frame]))
+
+    def find(self, name: str) -> str | None:
+        """The column of that name or, failing that, the only one like it."""
+        if name in self.columns:
+            return name
+        alike = [column for column in self.columns if plain(column) == plain(name)]
+        return alike[0] if len(alike) == 1 else None
+
+    def find_all(self, names: Sequence[str]) -> list[str] | None:
+        found = [column for name in names if (column := self.find(name)) is not None]
+        return found if found and len(found) == len(names) else None
+
+    def require(self, name: str, option: str) -> str:
+        column = self.find(name)
+        if column is None:
+            raise TextsiftError(
+                f"{self.name} has no column {quoted(name)}. "
+                f"Give {option} one of {listed(self.columns, most=30)}."
+            )
+        return column
