@@ -1,0 +1,130 @@
+"""Packs the models that trials ask for into the solver's lanes, and solves each block of lanes."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textsift.arrays import Floats, Integers, Mask
+from textsift.learners.linear import solver
+from textsift.learners.linear.corpus import Corpus
+from textsift.learners.linear.recipes import Recipe
+from textsift.learners.linear.weighting import add_rows, power_flags, weigh
+from textsift.runtime.lanes import LANES, aligned_zeros
+from textsift.runtime.workers import Workers
+from textsift.tasks.base import Targets
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """One model for each output, all with the same recipe and rows."""
+
+    recipe: Recipe
+    train: Mask
+    validate: Mask
+    allowed: Integers | None = None
+    """If given, the only features that may get a weight."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    """One output of one variant. The arrays are views that last only while it is being handled."""
+
+    variant: int
+    output: int
+    weights: Floats
+    totals: Floats
+    """How often each feature occurs in the training rows."""
+    bias: float
+    scores: Floats
+    """For the rows to validate."""
+
+
+class _Group:
+    """Variants that share a block, and what their blocks for different outputs have in common."""
+
+    def __init__(self, numbers: Sequence[int], variants: Sequence[Variant], corpus: Corpus) -> None:
+        self.numbers = numbers
+        self.outputs_per_block = LANES // len(numbers)
+        self.lanes = [variants[numbers[lane % len(numbers)]] for lane in range(LANES)]
+        self.train = np.stack([variant.train for variant in self.lanes], axis=1)
+        self.validated = [np.flatnonzero(variants[number].validate) for number in numbers]
+        self.wanted = np.logical_or.reduce([variants[number].validate for number in numbers])
+        with_characters = any(variant.recipe.char_weight for variant in self.lanes)
+        used = np.logical_or.reduce([self.wanted, *(variant.train for variant in self.lanes)])
+        self.shards = corpus.shards(used, with_characters)
+        self.term_count = corpus.vocabulary.term_count
+        self.features = len(corpus.vocabulary.keys) if with_characters else self.term_count
+        self.rows = np.array([np.count_nonzero(lane.train) for lane in self.lanes], np.float32)
+        self.sizes = np.array([corpus.sizes[lane.train].sum() for lane in self.lanes], np.float32)
+        self.totals = aligned_zeros(self.features, 1, LANES)
+
+    def weighted_table(self, positive: Mask, workers: Workers) -> Floats:
+        table = aligned_zeros(self.features, 2, LANES)
+        add_rows(self.shards, positive, table, workers)
+        powers = power_flags([variant.recipe.weighting for variant in self.lanes])
+        char_weights = np.array([variant.recipe.char_weight for variant in self.lanes], np.float32)
+        of_terms = self.sizes / (1 + char_weights**2)
+        for kind, length in (
+            (slice(self.term_count), of_terms),
+            (slice(self.term_count, None), self.sizes - of_terms),
+        ):
+            weigh(self.totals[kind], self.rows, powers, length, table[kind])
+        for lane, variant in enumerate(self.lanes):
+            if variant.allowed is not None:
+                barred = np.ones(self.features, np.bool_)
+                barred[variant.allowed[variant.allowed < self.features]] = False
+                table[barred, solver.WEIGHTING, lane] = 0
+        return table
+
+
+def solve_variants(
+    corpus: Corpus,
+    targets: Targets,
+    variants: Sequence[Variant],
+    tolerance: float,
+    seed: int,
+    workers: Workers,
+    handle: Callable[[Solution], None],
+) -> None:
+    """Call `handle` for each output of each variant: one at a time, but in no fixed order."""
+    numbers = range(len(variants))
+    groups = [_Group(numbers[at : at + LANES], variants, corpus) for at in numbers[::LANES]]
+    lock = threading.Lock()
+
+    def solve_block(block: tuple[_Group, range]) -> None:
+        group, outputs = block
+        width = len(group.numbers)
+        state = aligned_zeros(len(group.train), 4, LANES)
+        goals, costs = state[:, solver.TARGET], state[:, solver.COST]
+        for position, output in enumerate(outputs):
+            goals[:, position * width : (position + 1) * width] = targets.column(output)[:, None]
+        costs[:] = group.train * targets.weights[:, None]
+        if targets.classes:
+            costs *= goals != 0
+        bias = np.einsum("il,il->l", costs, goals) / np.maximum(np.einsum("il->l", costs), 1e-12)
+        table = group.weighted_table((goals > 0) & group.train, workers)
+        costs *= np.array([variant.recipe.C for variant in group.lanes], np.float32)
+        solver.solve(group.shards, table, state, bias, targets.classes, tolerance, seed, workers)
+        scores = solver.score_rows(group.shards, table, group.wanted, workers)
+        with lock:
+            for lane in range(len(outputs) * width):
+                solution = Solution(
+                    variant=group.numbers[lane % width],
+                    output=outputs[lane // width],
+                    weights=table[:, solver.WEIGHT, lane],
+                    totals=group.totals[:, 0, lane],
+                    bias=float(bias[lane]),
+                    scores=scores[group.validated[lane % width], lane] + bias[lane],
+                )
+                handle(solution)
+
+    workers.map(lambda group: add_rows(group.shards, group.train, group.totals, workers), groups)
+    outputs = range(targets.outputs)
+    blocks = [
+        (group, outputs[at : at + group.outputs_per_block])
+        for group in groups
+        for at in outputs[:: group.outputs_per_block]
+    ]
+    workers.map(solve_block, blocks)

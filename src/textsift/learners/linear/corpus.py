@@ -1,0 +1,40 @@
+"""Training texts as features, in shards that every fold and recipe shares."""
+
+import numpy as np
+
+from textsift.arrays import Mask
+from textsift.learners.linear.solver import Shard
+from textsift.runtime.workers import Workers
+from textsift.text.matrix import NumberedTerms, build_matrix
+from textsift.text.ngrams import Ngrams
+from textsift.text.terms import collect_terms
+from textsift.text.texts import Texts
+from textsift.text.vocabulary import build_vocabulary
+
+_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 32, 1 << 16, 1 << 21
+
+
+class Corpus:
+    def __init__(
+        self, texts: Texts, ngrams: Ngrams, min_df: int, limit: int, workers: Workers
+    ) -> None:
+        self._workers = workers
+        self._cuts = texts.cut(_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD)
+        terms = workers.map(lambda rows: collect_terms(texts[rows], ngrams.words), self._cuts)
+        self.fingerprints = np.concatenate([shard.fingerprints for shard in terms])
+        self.sizes = np.concatenate([shard.sizes for shard in terms])
+        self.vocabulary = build_vocabulary(terms, ngrams, min_df, limit, workers)
+        self._terms = workers.map(lambda shard: NumberedTerms.of(shard, self.vocabulary), terms)
+        self._built: dict[tuple[int, bool], Shard] = {}
+
+    def shards(self, rows: Mask, with_characters: bool) -> list[Shard]:
+        """The shards that hold any of the rows, each built when it is first needed."""
+
+        def shard(number: int) -> Shard:
+            if (number, with_characters) not in self._built:
+                matrix = build_matrix(self._terms[number], self.vocabulary, with_characters)
+                self._built[number, with_characters] = Shard(matrix, self._cuts[number])
+            return self._built[number, with_characters]
+
+        numbers = [number for number, cut in enumerate(self._cuts) if rows[cut].any()]
+        return self._workers.map(shard, numbers)

@@ -1,0 +1,70 @@
+"""What training asks of a learner, and what a model asks of the scorer that it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+from textsift.arrays import Array, Floats, Keys, Mask
+from textsift.runtime.workers import Workers
+from textsift.tasks.base import Scores, Targets
+from textsift.text.texts import Texts
+
+
+class Scorer(Protocol):
+    kind: ClassVar[str]
+    """Names the class in a model file."""
+
+    @property
+    def outputs(self) -> int: ...
+
+    def score(self, texts: Texts, workers: Workers) -> Scores: ...
+
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Everything needed to score, as JSON and arrays."""
+
+    @classmethod
+    def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
+        """Raises KeyError, TypeError or ValueError unless the parts are safe to score with."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One fit. Nothing in it may depend on the labels of rows outside `train`."""
+
+    recipes: tuple[Any, ...]
+    """The learner's own settings. With several, the fit is the mean of one model for each."""
+    train: Mask
+    validate: Mask
+    keep: bool = False
+    """Whether the scorer is wanted, or only its scores."""
+    rough: bool = False
+    """Whether the scores are only to rank recipes, so that the fit may stop early."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scores: Scores
+    """For the trial's `validate` rows, in order."""
+    scorer: Scorer | None
+
+
+class Learner(Protocol):
+    """Made for one set of shuffled texts. What needs no labels is prepared once, for all trials."""
+
+    @property
+    def fingerprints(self) -> Keys:
+        """Equal for texts that the learner cannot tell apart."""
+
+    def candidates(self) -> list[Any]:
+        """The recipes worth comparing. The first is the one to use without evidence."""
+
+    def describe(self, recipe: Any) -> dict[str, Any]:
+        """The options that would ask for this recipe, as JSON."""
+
+    def fit(
+        self, targets: Targets, trials: Sequence[Trial], max_bytes: int | None
+    ) -> list[Outcome]:
+        """Trials come together so that they can share passes over the data.
+
+        With `max_bytes`, each trial's scores come from a scorer whose arrays fit in that size.
+        """

@@ -1,0 +1,143 @@
+"""What a task must say: how to learn it, calibrate it, decide it and measure it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from textsift.arrays import Array, Floats, Integers, Mask
+from textsift.data.examples import Examples, Label
+from textsift.tasks.curve import Curve
+from textsift.tasks.quality import Quality
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    logits: Floats
+    """[rows, outputs]"""
+    known: Mask
+    """Whether each text had any feature that the model knows."""
+
+    def __getitem__(self, rows: Array) -> "Scores":
+        return Scores(self.logits[rows], self.known[rows])
+
+
+@dataclass(frozen=True)
+class Targets:
+    """A task as a learner sees it: one column of numbers for each output."""
+
+    outputs: int
+    column: Callable[[int], Floats]
+    """For classes 1, -1, or 0 where the answer is unknown. Amounts are standardised."""
+    classes: bool
+    exclusive: bool
+    """Whether the outputs compete, so that just one is right for a row."""
+    weights: Floats
+
+    def only(self, outputs: Sequence[int]) -> "Targets":
+        def column(number: int) -> Floats:
+            return self.column(outputs[number])
+
+        return Targets(len(outputs), column, self.classes, self.exclusive, self.weights)
+
+
+@dataclass(frozen=True)
+class Head:
+    """Turns a learner's logits into calibrated values. Each array has one entry per output."""
+
+    curve: Curve
+    prior: Floats
+    """The value for a text with no known feature."""
+    cutoff: Floats
+    """Subtracted from the values to decide, which leaves the probabilities alone."""
+    interval: Floats
+    """For amounts, the 5th and 95th percentiles of the error; otherwise empty."""
+
+    def apply(self, scores: Scores) -> Floats:
+        values = self.curve(scores.logits)
+        if not scores.known.all():
+            values[~scores.known] = self.prior
+        return values
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The right answers for some rows, laid out as `Examples.answers`, and the rows' weights."""
+
+    values: Array
+    weights: Floats
+
+    def __getitem__(self, rows: Array) -> "Answers":
+        return Answers(self.values[rows], self.weights[rows])
+
+
+class Task(ABC):
+    name: ClassVar[str]
+
+    def __init__(self, labels: Sequence[Label]) -> None:
+        self.labels = tuple(labels)
+        self._label_array = np.array(self.labels, dtype=object)
+
+    @property
+    def outputs(self) -> int:
+        return len(self.labels)
+
+    @abstractmethod
+    def targets(self, answers: Answers) -> Targets: ...
+
+    @abstractmethod
+    def losses(self, candidates: Sequence[Floats], goals: Floats, weights: Floats) -> Floats:
+        """Each candidate's negative log-likelihood once calibrated.
+
+        Candidates are logits and `goals` are target columns, all [rows, outputs].
+        """
+
+    @abstractmethod
+    def strata(self, answers: Array) -> Integers:
+        """Rows with the same number are spread evenly over the folds."""
+
+    @abstractmethod
+    def plain_head(self, answers: Answers, balance: bool) -> Head:
+        """The head that leaves a learner's scores as they are, from all the training answers."""
+
+    @abstractmethod
+    def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
+        """Fit the head's curve to out-of-fold logits."""
+
+    def tune(self, head: Head, scores: Scores, answers: Answers) -> Head:
+        """Fit what else the decisions need to out-of-fold scores."""
+        return head
+
+    @abstractmethod
+    def decide(self, margins: Floats) -> Array:
+        """From calibrated values less their cutoffs, to the layout of `Examples.answers`."""
+
+    @abstractmethod
+    def name_decisions(self, decisions: Array) -> list[Any]: ...
+
+    @abstractmethod
+    def probabilities(self, values: Floats) -> Floats:
+        """[rows, labels]"""
+
+    @abstractmethod
+    def certainty(self, head: Head, values: Floats, decisions: Array) -> dict[str, Floats]:
+        """The columns that go beside a prediction to say how far to trust it."""
+
+    @abstractmethod
+    def align(self, examples: Examples, places: Integers) -> Array:
+        """The answers of other examples, whose label number n is number places[n] here."""
+
+    @abstractmethod
+    def measure(
+        self, values: Floats, decisions: Array, answers: Array, unseen: Sequence[Label] = ()
+    ) -> Quality:
+        """`answers` may number the `unseen` labels after the task's own."""
+
+    def baseline(
+        self, prior: Floats, answers: Array, unseen: Sequence[Label] = ()
+    ) -> dict[str, float]:
+        """The metrics of giving every row the prior."""
+        values = np.tile(prior, (len(answers), 1))
+        return self.measure(values, self.decide(values), answers, unseen).metrics

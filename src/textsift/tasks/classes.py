@@ -1,0 +1,127 @@
+"""One class for each text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from textsift.arrays import Array, Floats, Integers
+from textsift.data.examples import Examples, Label
+from textsift.tasks import metrics
+from textsift.tasks.base import Answers, Head, Targets, Task
+from textsift.tasks.calibration import fit_sigmoids, fit_softmax, sigmoid, sigmoid_losses, softmax
+from textsift.tasks.curve import Curve
+from textsift.tasks.quality import Confusion, Quality
+
+_MOST_LABELS_IN_CONFUSION = 1000
+
+
+class Multiclass(Task):
+    name = "multiclass"
+
+    def targets(self, answers: Answers) -> Targets:
+        first = len(self.labels) - self.outputs
+
+        def column(output: int) -> Floats:
+            return (answers.values == first + output) * np.float32(2) - np.float32(1)
+
+        return Targets(self.outputs, column, True, self.outputs > 1, answers.weights)
+
+    def losses(self, candidates: Sequence[Floats], goals: Floats, weights: Floats) -> Floats:
+        """The goals may cover only some of the classes; rows of the others are left out."""
+        rows = np.flatnonzero(goals.max(axis=1) > 0)
+        if not len(rows):
+            return np.zeros(len(candidates))
+        classes = goals[rows].argmax(axis=1)
+        priors = np.log((np.bincount(classes, minlength=goals.shape[1]) + 1) / len(rows))
+        fits = (fit_softmax(logits[rows], classes, weights[rows], priors) for logits in candidates)
+        return np.array([loss for _, loss in fits])
+
+    def strata(self, answers: Array) -> Integers:
+        return answers
+
+    def _log_priors(self, answers: Answers) -> Floats:
+        totals = np.bincount(answers.values, answers.weights, len(self.labels))
+        return np.log(totals / totals.sum())
+
+    def plain_head(self, answers: Answers, balance: bool) -> Head:
+        prior = self._log_priors(answers)
+        cutoff = prior if balance else np.zeros(self.outputs)
+        return Head(Curve.identity(self.outputs), prior, cutoff, np.empty(0))
+
+    def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
+        return fit_softmax(logits, answers.values, answers.weights, plain.prior)[0]
+
+    def decide(self, margins: Floats) -> Array:
+        return margins.argmax(axis=1)
+
+    def name_decisions(self, decisions: Array) -> list[Any]:
+        return self._label_array[decisions].tolist()  # type: ignore[no-any-return]
+
+    def probabilities(self, values: Floats) -> Floats:
+        return softmax(values)
+
+    def certainty(self, head: Head, values: Floats, decisions: Array) -> dict[str, Floats]:
+        return {"confidence": self.probabilities(values)[np.arange(len(values)), decisions]}
+
+    def align(self, examples: Examples, places: Integers) -> Array:
+        return places[examples.answers]
+
+    def _brier(self, squared_distances: Floats) -> metrics.Statistic:
+        return metrics.mean(squared_distances)
+
+    def measure(
+        self, values: Floats, decisions: Array, answers: Array, unseen: Sequence[Label] = ()
+    ) -> Quality:
+        labels, rows = [*self.labels, *unseen], len(answers)
+        shares = self.probabilities(values)
+        seen = answers < len(self.labels)
+        of_truth = shares[np.arange(rows), answers * seen] * seen
+        distances = np.einsum("ik,ik->i", shares, shares) - 2 * of_truth + 1
+        columns = [*np.ascontiguousarray(shares.T), *[None] * len(unseen)]
+        scores = metrics.LabelScores(rows)
+        per_label = {
+            label: scores.add(answers == number, decisions == number, columns[number])
+            for number, label in enumerate(labels)
+        }
+        top_is_right = shares.argmax(axis=1) == answers
+        estimates = {
+            "accuracy": metrics.proportion(decisions == answers),
+            **scores.estimates(),
+            "log_loss": metrics.log_loss(of_truth).estimate(highest=np.inf),
+            "brier": self._brier(np.maximum(distances, 0)).estimate(highest=2),
+            "ece": metrics.calibration_error(shares.max(axis=1), top_is_right).estimate(),
+        }
+        if len(labels) > _MOST_LABELS_IN_CONFUSION:
+            return Quality(rows, estimates, per_label)
+        pairs = np.bincount(answers * len(labels) + decisions, minlength=len(labels) ** 2)
+        confusion = Confusion(labels, pairs.reshape(len(labels), -1).tolist())
+        return Quality(rows, estimates, per_label, confusion)
+
+
+class Binary(Multiclass):
+    """Two classes need one output: the log odds of the second."""
+
+    name = "binary"
+
+    @property
+    def outputs(self) -> int:
+        return 1
+
+    def losses(self, candidates: Sequence[Floats], goals: Floats, weights: Floats) -> Floats:
+        return sigmoid_losses(candidates, goals, weights)
+
+    def _log_priors(self, answers: Answers) -> Floats:
+        return np.diff(super()._log_priors(answers))
+
+    def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
+        return fit_sigmoids([(logits[:, 0], answers.values == 1, answers.weights)])[0]
+
+    def decide(self, margins: Floats) -> Array:
+        return (margins[:, 0] > 0).astype(np.intp)
+
+    def probabilities(self, values: Floats) -> Floats:
+        return sigmoid(values * (-1, 1))
+
+    def _brier(self, squared_distances: Floats) -> metrics.Statistic:
+        return metrics.mean(squared_distances / 2)

@@ -1,0 +1,131 @@
+"""Metrics and their 95% intervals.
+
+Each metric comes with its *influence*: how far each row pulls it from its value. The standard
+error is the length of that vector (the delta method), and a mean of metrics has the mean of
+their influences. That gives what a bootstrap would on large samples, in one pass.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from textsift.arrays import Array, Floats, Mask
+from textsift.tasks.quality import Estimate
+
+_Z = 1.959964
+_BINS = 15
+_LEAST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True)
+class Statistic:
+    value: float
+    influence: Floats
+
+    def estimate(self, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
+        margin = _Z * float(np.sqrt(np.square(self.influence).sum()))
+        return Estimate(
+            self.value, max(self.value - margin, lowest), min(self.value + margin, highest)
+        )
+
+
+class MeanOverLabels:
+    def __init__(self, rows: int) -> None:
+        self._total, self._influence, self.count = 0.0, np.zeros(rows), 0
+
+    def add(self, statistic: Statistic, rows: Mask | slice) -> None:
+        self._total += statistic.value
+        self._influence[rows] += statistic.influence
+        self.count += 1
+
+    def result(self) -> Statistic:
+        return Statistic(self._total / self.count, self._influence / self.count)
+
+
+def mean(values: Array) -> Statistic:
+    value = float(values.mean())
+    return Statistic(value, (values - value) / len(values))
+
+
+def ratio(numerators: Array, denominators: Array) -> Statistic:
+    """One sum over rows divided by another."""
+    total = float(denominators.sum())
+    value = float(numerators.sum()) / total
+    return Statistic(value, (numerators - value * denominators) / total)
+
+
+def proportion(hits: Mask) -> Estimate:
+    """With Wilson's interval, which stays honest near 0 and 1."""
+    value, spread = float(hits.mean()), _Z**2 / len(hits)
+    centre = (value + spread / 2) / (1 + spread)
+    margin = float(np.sqrt(spread * value * (1 - value) + spread**2 / 4)) / (1 + spread)
+    return Estimate(
+        value, max(min(centre - margin, value), 0.0), min(max(centre + margin, value), 1.0)
+    )
+
+
+def log_loss(probability_of_truth: Floats) -> Statistic:
+    return mean(-np.log(np.maximum(probability_of_truth, _LEAST_PROBABILITY)))
+
+
+def roc_auc(truth: Mask, scores: Floats) -> Statistic:
+    """The chance that a positive row outscores a negative one, with DeLong's influences."""
+
+    def share_below(others: Floats, own: Floats) -> Floats:
+        others = np.sort(others)
+        below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+        return below / (2 * len(others))
+
+    positives, negatives = scores[truth], scores[~truth]
+    wins = mean(share_below(negatives, positives))
+    influence = np.empty(len(truth))
+    influence[truth] = wins.influence
+    influence[~truth] = -mean(share_below(positives, negatives)).influence
+    return Statistic(wins.value, influence)
+
+
+def calibration_error(confidence: Floats, right: Mask) -> Statistic:
+    """The mean gap between confidence and accuracy, over equal-width bins of confidence."""
+    bins = np.clip(np.ceil(confidence * _BINS).astype(np.intp) - 1, 0, _BINS - 1)
+    gaps = right - confidence
+    return mean(np.sign(np.bincount(bins, gaps, _BINS))[bins] * gaps)
+
+
+class LabelScores:
+    """Collects, label by label, what single-label and multi-label tasks measure alike."""
+
+    def __init__(self, rows: int) -> None:
+        self._f1, self._auc = MeanOverLabels(rows), MeanOverLabels(rows)
+        self._hits, self._claims = np.zeros((2, rows), np.int32)
+
+    def add(
+        self, truth: Mask, decided: Mask, scores: Floats | None, rows: Mask | slice = slice(None)
+    ) -> dict[str, float]:
+        """Add one label, given for `rows`, and return its own figures."""
+        hits, claims = (truth & decided).view(np.int8), truth.view(np.int8) + decided.view(np.int8)
+        self._hits[rows] += hits
+        self._claims[rows] += claims
+        right, support, predicted = (int(np.count_nonzero(part)) for part in (hits, truth, decided))
+        figures: dict[str, float] = {
+            "support": support,
+            "predicted": predicted,
+            "precision": right / max(predicted, 1),
+            "recall": right / max(support, 1),
+            "f1": 2 * right / max(support + predicted, 1),
+        }
+        if support or predicted:
+            self._f1.add(ratio(2 * hits, claims), rows)
+        if scores is not None and 0 < support < len(truth):
+            auc = roc_auc(truth, scores)
+            self._auc.add(auc, rows)
+            figures["roc_auc"] = auc.value
+        return figures
+
+    def estimates(self) -> dict[str, Estimate]:
+        found = {}
+        if self._f1.count:
+            found["macro_f1"] = self._f1.result().estimate()
+            found["micro_f1"] = ratio(2 * self._hits, self._claims).estimate()
+        if self._auc.count:
+            found["roc_auc"] = self._auc.result().estimate()
+        return found

@@ -1,0 +1,126 @@
+"""Any number of labels for each text. Answers are 1, 0, or -1 where unknown."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from textsift.arrays import Array, Floats, Integers, Mask
+from textsift.data.examples import Examples, Label
+from textsift.tasks import metrics
+from textsift.tasks.base import Answers, Head, Scores, Targets, Task
+from textsift.tasks.calibration import fit_sigmoids, logit, sigmoid, sigmoid_losses
+from textsift.tasks.curve import Curve
+from textsift.tasks.quality import Quality
+
+_SIGNS = np.array([-1, 1, 0], np.float32)
+
+
+def _f1_threshold(probabilities: Floats, truth: Mask, weights: Floats) -> float:
+    """For calibrated probabilities, F1 peaks at a threshold of half that peak.
+
+    Half the best F1 seen varies far less from sample to sample than the place where it was
+    seen (Lipton et al. 2014, "Thresholding classifiers to maximize F1 score").
+    """
+    if not truth.any():
+        return 0.5
+    order = np.argsort(-probabilities)
+    hits, predicted = np.cumsum((weights * truth)[order]), np.cumsum(weights[order])
+    return float((hits / (predicted + hits[-1])).max())
+
+
+class Multilabel(Task):
+    name = "multilabel"
+
+    def targets(self, answers: Answers) -> Targets:
+        def column(output: int) -> Floats:
+            return _SIGNS[answers.values[:, output]]  # type: ignore[no-any-return]
+
+        return Targets(self.outputs, column, True, False, answers.weights)
+
+    def losses(self, candidates: Sequence[Floats], goals: Floats, weights: Floats) -> Floats:
+        return sigmoid_losses(candidates, goals, weights)
+
+    def strata(self, answers: Array) -> Integers:
+        """Each row's rarest label, since rare labels are the ones that folds could miss."""
+        present = answers == 1
+        by_rarity = np.argsort(present.sum(axis=0), kind="stable")
+        return np.where(present.any(axis=1), present[:, by_rarity].argmax(axis=1), -1)
+
+    def plain_head(self, answers: Answers, balance: bool) -> Head:
+        positive = np.einsum("i,ik->k", answers.weights, answers.values == 1, dtype=np.float64)
+        given = np.einsum("i,ik->k", answers.weights, answers.values >= 0, dtype=np.float64)
+        prior, zeros = logit(positive / np.maximum(given, 1e-12)), np.zeros(self.outputs)
+        # A label that never occurs must not be predicted for beating its own prior of zero.
+        cutoff = np.where((positive > 0) & (positive < given), prior, 0) if balance else zeros
+        return Head(Curve.identity(self.outputs), prior, cutoff, np.empty(0))
+
+    def _columns(self, values: Floats, answers: Answers) -> Iterator[tuple[Floats, Mask, Floats]]:
+        for output in range(self.outputs):
+            given = np.flatnonzero(answers.values[:, output] >= 0)
+            yield values[given, output], answers.values[given, output] == 1, answers.weights[given]
+
+    def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
+        return fit_sigmoids(self._columns(logits, answers))[0]
+
+    def tune(self, head: Head, scores: Scores, answers: Answers) -> Head:
+        if head.cutoff.any():  # Set by --balance.
+            return head
+        columns = self._columns(sigmoid(head.apply(scores)), answers)
+        return replace(head, cutoff=logit(np.array([_f1_threshold(*column) for column in columns])))
+
+    def decide(self, margins: Floats) -> Array:
+        return margins > 0
+
+    def name_decisions(self, decisions: Array) -> list[Any]:
+        names = self._label_array[np.nonzero(decisions)[1]].tolist()
+        bounds = [0, *np.cumsum(decisions.sum(axis=1)).tolist()]
+        return [names[start:end] for start, end in pairwise(bounds)]
+
+    def probabilities(self, values: Floats) -> Floats:
+        return sigmoid(values)
+
+    def certainty(self, head: Head, values: Floats, decisions: Array) -> dict[str, Floats]:
+        return {"confidence": sigmoid(np.where(decisions, values, -values).min(axis=1))}
+
+    def align(self, examples: Examples, places: Integers) -> Array:
+        width = max(self.outputs, places.max(initial=0) + 1)
+        answers = np.full((len(examples.answers), width), 0 if examples.exhaustive else -1, np.int8)
+        for column, place in zip(examples.answers.T, places, strict=True):
+            np.maximum(answers[:, place], column, out=answers[:, place])
+        return answers
+
+    def measure(
+        self, values: Floats, decisions: Array, answers: Array, unseen: Sequence[Label] = ()
+    ) -> Quality:
+        rows = len(answers)
+        decisions = np.pad(decisions, ((0, 0), (0, len(unseen))))
+        scores = metrics.LabelScores(rows)
+        means = {name: metrics.MeanOverLabels(rows) for name in ("log_loss", "brier", "ece")}
+        per_label = {}
+        for number, label in enumerate([*self.labels, *unseen]):
+            given = answers[:, number] >= 0
+            truth, decided = answers[given, number] == 1, decisions[given, number]
+            if number >= self.outputs or not given.any():
+                per_label[label] = scores.add(truth, decided, None, given)
+                continue
+            odds = values[given, number]
+            per_label[label] = scores.add(truth, decided, odds, given)
+            of_truth = sigmoid(np.where(truth, odds, -odds))
+            for name, statistic in (
+                ("log_loss", metrics.log_loss(of_truth)),
+                ("brier", metrics.mean((1 - of_truth) ** 2)),
+                ("ece", metrics.calibration_error(sigmoid(np.abs(odds)), (odds > 0) == truth)),
+            ):
+                means[name].add(statistic, given)
+                per_label[label][name] = statistic.value
+        all_right = ((decisions == answers) | (answers < 0)).all(axis=1)
+        estimates = {"accuracy": metrics.proportion(all_right), **scores.estimates()}
+        for name, mean in means.items():
+            if mean.count:
+                estimates[name] = mean.result().estimate(
+                    highest=np.inf if name == "log_loss" else 1
+                )
+        return Quality(rows, estimates, per_label)

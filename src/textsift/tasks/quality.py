@@ -1,0 +1,47 @@
+"""Measured quality, as plain data."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from textsift.data.examples import Label
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Confusion:
+    labels: list[Label]
+    counts: list[list[int]]
+    """counts[i][j] rows of labels[i] were predicted as labels[j]."""
+
+
+@dataclass(frozen=True)
+class Quality:
+    rows: int
+    estimates: dict[str, Estimate]
+    """A metric that these rows leave undefined, such as `roc_auc` for one class, is absent."""
+    per_label: dict[Label, dict[str, float]] = field(default_factory=dict)
+    confusion: Confusion | None = None
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return {name: estimate.value for name, estimate in self.estimates.items()}
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        return {name: (estimate.low, estimate.high) for name, estimate in self.estimates.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "metrics": self.metrics,
+            "intervals": {name: list(interval) for name, interval in self.intervals.items()},
+            "per_label": self.per_label,
+            "confusion": self.confusion and vars(self.confusion),
+        }
