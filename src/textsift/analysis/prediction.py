@@ -1,0 +1,93 @@
+"""Rows of a table, with a model's answers beside them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from textsift.data.frames import joined_text, to_texts
+from textsift.data.table import Table, plain
+from textsift.errors import TextsiftError, listed, quoted
+from textsift.model.model import Model
+
+_MOST_CELLS = 1 << 23
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to add."""
+
+    probabilities: bool = False
+    top: int | None = None
+    prefix: str = ""
+    submission_id: str | None = None
+    """If given, only this column is kept, and only the probabilities are added."""
+
+
+def _added_columns(
+    model: Model, strings: pl.Series, wanted: Wanted, threads: int | None
+) -> list[pl.Series]:
+    rules = model.rules
+    values = model.values(to_texts(strings), threads)
+    decisions = model.decide(values)
+    labels = pl.Series(model.labels) if model.labels else pl.Series(dtype=pl.Float64)
+    kind = pl.List(labels.dtype) if decisions.ndim == 2 else labels.dtype
+    prediction = pl.Series("prediction", rules.name_decisions(decisions), kind)
+    if wanted.submission_id and not model.labels:
+        return [prediction.alias(model.layout.label[0])]
+    certainty = rules.certainty(model.head, values, decisions)
+    columns = [prediction, *(pl.Series(*pair, nan_to_null=True) for pair in certainty.items())]
+    if not (wanted.top or wanted.probabilities or wanted.submission_id):
+        return columns
+    shares = rules.probabilities(values)
+    if wanted.submission_id:
+        return [
+            pl.Series(str(label), share)
+            for label, share in zip(model.labels, shares.T, strict=True)
+        ]
+    if wanted.top:
+        # One class is already the prediction, also when --balance chose another than the likeliest.
+        single = decisions.ndim == 1
+        ranking = shares + (single and decisions[:, None] == np.arange(len(labels)))
+        order = np.argsort(-ranking, axis=1, kind="stable")[:, : wanted.top]
+        for rank in range(single, order.shape[1]):
+            columns.append(labels.gather(order[:, rank]).alias(f"prediction_{rank + 1}"))
+            columns.append(
+                pl.Series(f"confidence_{rank + 1}", shares[np.arange(len(order)), order[:, rank]])
+            )
+    if wanted.probabilities:
+        columns += [
+            pl.Series(f"p_{label}", share)
+            for label, share in zip(model.labels, shares.T, strict=True)
+        ]
+    return columns
+
+
+def predict_table(
+    model: Model, table: Table, text: Sequence[str], wanted: Wanted, threads: int | None
+) -> Iterator[pl.DataFrame]:
+    """Checks what it can at once, and reads the table only as the batches are asked for."""
+    if wanted.top is not None and wanted.top < 1:
+        raise TextsiftError(f"--top cannot be {quoted(wanted.top)}. Give 1 or more.")
+    kept = [wanted.submission_id] if wanted.submission_id else table.columns
+    added = [
+        wanted.prefix + part.name
+        for part in _added_columns(model, pl.Series([""]), wanted, threads)
+    ]
+    if taken := [name for name in kept if plain(name) in set(map(plain, added))]:
+        raise TextsiftError(
+            f"{table.name} already has the column {listed(taken)}. "
+            "Give the new columns a --prefix, such as --prefix new_."
+        )
+
+    def batches() -> Iterator[pl.DataFrame]:
+        step = _MOST_CELLS // model.rules.outputs
+        for batch in table.batches():
+            for start in range(0, len(batch) or 1, step):
+                frame = batch[start : start + step]
+                columns = _added_columns(model, joined_text(frame, text), wanted, threads)
+                named = (column.alias(name) for column, name in zip(columns, added, strict=True))
+                yield pl.DataFrame([*map(frame.get_column, kept), *named])
+
+    return batches()

@@ -1,0 +1,1 @@
+"""A scorer, its calibration and its decision rule; and their file."""

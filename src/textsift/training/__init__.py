@@ -1,0 +1,1 @@
+"""Folds, search and calibration, written once for every learner."""

@@ -1,0 +1,40 @@
+"""Refuses examples that cannot give a model, before any long work."""
+
+from textsift import limits
+from textsift.data.examples import Examples
+from textsift.data.labels import check_size
+from textsift.errors import TextsiftError, counted, listed, notify, quoted
+
+
+def check_examples(examples: Examples) -> None:
+    rows, counts, answers = len(examples.texts), examples.label_counts(), examples.answers
+    if rows < limits.FEWEST_ROWS:
+        raise TextsiftError(
+            f"Only {counted(rows, 'row')} can be used, and training takes at least "
+            f"{limits.FEWEST_ROWS}. Label more texts: some dozens for each label is a start."
+        )
+    if (answers == answers[0]).all():
+        single = answers.ndim == 1
+        same = (
+            quoted(next(iter(counts), answers[0].item()))
+            if single
+            else listed(filter(counts.get, counts))
+        )
+        raise TextsiftError(
+            f"Every row has the same label ({same or 'none'}): with only one class or value there "
+            "is nothing to learn. Add rows with another, or check --label."
+        )
+    if examples.task == "binary" and len(counts) > 2:
+        raise TextsiftError(
+            f"--task binary takes two classes, but there are {len(counts):,}: {listed(counts)}. "
+            "Choose two with --keep-label, or leave out --task."
+        )
+    if answers.ndim == 1 and len(counts) == rows:
+        raise TextsiftError(
+            f"Every row has a label of its own ({listed(counts, most=3)}), so there are no classes "
+            "to learn. Check --label."
+        )
+    check_size(rows, len(counts))
+    for count, how_many in enumerate(("No", "Only one")):
+        if rare := [label for label in counts if counts[label] == count]:
+            notify(f"{how_many} row has the label {listed(rare, most=5)}: too few to learn it.")

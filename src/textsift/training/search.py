@@ -1,0 +1,64 @@
+"""Chooses among a learner's recipes, on a sample of the rows and of the outputs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from textsift.arrays import Integers, Mask
+from textsift.learners.protocol import Learner, Trial
+from textsift.tasks.base import Targets, Task
+from textsift.training.folds import Folds
+
+_CHOOSING_SHARE = 0.3
+_FEWEST_CHOOSING_ROWS = 50
+_SAMPLE_BYTES, _FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 8_000_000, 3000, 40_000
+_MOST_OUTPUTS = 20
+_MOST_OUTPUTS_TO_BLEND = 4
+_EVIDENCE_TO_LEAVE_DEFAULT = 3.0
+"""In nats of likelihood. Less than this is often luck."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    recipes: tuple[Any, ...]
+    chose: Mask
+    """The rows whose scores made the choice, and so must not be used to judge it."""
+    compared: int
+
+
+def no_choice(learner: Learner, rows: int) -> Choice:
+    return Choice((learner.candidates()[0],), np.zeros(rows, np.bool_), compared=1)
+
+
+def _commonest_outputs(targets: Targets) -> list[int]:
+    positives = [np.count_nonzero(targets.column(output) > 0) for output in range(targets.outputs)]
+    return sorted(range(targets.outputs), key=lambda output: -positives[output])[:_MOST_OUTPUTS]
+
+
+def search(
+    learner: Learner, task: Task, targets: Targets, folds: Folds, lengths: Integers
+) -> Choice:
+    """The best recipe and, if the mean of the two does better still, a partner for it."""
+    rows = len(lengths)
+    affordable = int(np.searchsorted(np.cumsum(lengths), _SAMPLE_BYTES))
+    sample = np.arange(rows) < np.clip(affordable, _FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS)
+    choosing = range(max(1, round(_CHOOSING_SHARE * len(folds))))
+    validate = sample & (folds.fold_of >= 0) & (folds.fold_of < len(choosing))
+    train = np.logical_and.reduce([sample, *(folds.training[fold] for fold in choosing)])
+    if len(folds) < 2 or min(validate.sum(), train.sum()) < _FEWEST_CHOOSING_ROWS:
+        return no_choice(learner, rows)
+
+    recipes = learner.candidates()
+    sampled = targets.only(_commonest_outputs(targets))
+    trials = [Trial((recipe,), train, validate, rough=True) for recipe in recipes]
+    logits = [outcome.scores.logits for outcome in learner.fit(sampled, trials, None)]
+    goals = np.stack([sampled.column(output)[validate] for output in range(sampled.outputs)], 1)
+    losses = task.losses(logits, goals, targets.weights[validate])
+    losses[0] -= _EVIDENCE_TO_LEAVE_DEFAULT
+    best = partner = int(losses.argmin())
+    if targets.outputs <= _MOST_OUTPUTS_TO_BLEND:
+        blends = [(logits[best] + other) / 2 for other in logits]
+        partner = int(task.losses(blends, goals, targets.weights[validate]).argmin())
+    chosen = tuple(recipes[number] for number in dict.fromkeys([best, partner]))
+    return Choice(chosen, validate, len(recipes))
