@@ -1,0 +1,3 @@
+from textsift.cli.main import main
+
+main()

@@ -1,0 +1,44 @@
+"""`textsift.evaluate`."""
+
+from typing import Any, Unpack
+
+from textsift.analysis.evaluation import Evaluation, evaluate_model
+from textsift.api.read import DataArguments, read_for_model
+from textsift.data.dataset import Dataset
+from textsift.data.destination import Location
+from textsift.errors import TextsiftError, counted, listed, notify
+from textsift.model.model import Model, load
+
+
+def evaluate_dataset(
+    model: Model, dataset: Dataset, by: str | None, threads: int | None
+) -> Evaluation:
+    result = evaluate_model(model, dataset, by, threads)
+    if unseen := result.unseen_labels:
+        rows = counted(sum(unseen.values()), "row")
+        notify(f"The model never saw the label {listed(unseen)} ({rows}), which counts as wrong.")
+    return result
+
+
+def evaluate(
+    model: Model | Location,
+    data: Any,
+    labels: Any = None,
+    *,
+    by: str | None = None,
+    threads: int | None = None,
+    **arguments: Unpack[DataArguments],
+) -> Evaluation:
+    """Measure a model on labelled data: overall, for each label, and for each value of `by`.
+
+    `data`, `labels` and the other `arguments` are as for `read`, except that the columns
+    default to those that the model was trained on.
+    """
+    if unused := [name for name in ("weight", "group", "date") if arguments.get(name) is not None]:
+        raise TextsiftError(f"{listed(unused)} is for training. For quality by group, give by=.")
+    model = model if isinstance(model, Model) else load(model)
+    if arguments.get("task") not in (None, model.task):
+        raise TextsiftError(f"The model's task is {model.task}. Leave out --task.")
+    dataset = read_for_model(data, labels, model.layout, model.task, arguments)
+    dataset.notify_skipped()
+    return evaluate_dataset(model, dataset, by, threads)

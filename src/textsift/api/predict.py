@@ -1,0 +1,100 @@
+"""`textsift.predict`."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+import polars as pl
+
+from textsift.analysis.prediction import Wanted, predict_table
+from textsift.api.read import FileArguments, normalised, take_file_options
+from textsift.data import columns
+from textsift.data.dataset import Dataset
+from textsift.data.destination import Location, check_destination
+from textsift.data.examples import Layout
+from textsift.data.inputs import text_columns, trained_columns
+from textsift.data.output import Results, writer_for
+from textsift.data.reader import open_table
+from textsift.data.table import Table
+from textsift.errors import TextsiftError, listed
+from textsift.model.model import Model, load
+
+
+def _id_column(table: Table, layout: Layout, given: str | None, text: list[str]) -> str:
+    if given:
+        return table.require(given, "--id")
+    trained = trained_columns(table, [layout.id] if layout.id else [])
+    found = trained[0] if trained else columns.find_id(next(table.batches()), text)
+    if found is None:
+        raise TextsiftError(
+            f"--submission needs an id column. Give --id one of {listed(table.columns)}."
+        )
+    return found
+
+
+def predictions(
+    model: Model | Location,
+    data: Any,
+    *,
+    output: Location | None = None,
+    probabilities: bool = False,
+    top: int | None = None,
+    submission: bool = False,
+    prefix: str = "",
+    raw: bool = False,
+    threads: int | None = None,
+    **arguments: Unpack[FileArguments],
+) -> Results:
+    """The rows that `predict` gives, made as they are asked for. `output` is only checked."""
+    if submission and (probabilities or top):
+        raise TextsiftError("--submission has fixed columns. Leave out --probabilities and --top.")
+    model_paths = [] if isinstance(model, Model) else [model]
+    model = model if isinstance(model, Model) else load(model)
+    given = normalised(arguments, FileArguments)
+    options = take_file_options(given, model.layout.text)
+    options = replace(options, lines="text" not in given)
+    table = data.table if isinstance(data, Dataset) else open_table(data, options)
+    if output is not None:
+        check_destination(output, [*model_paths, *table.paths])
+    text = text_columns(table, model.layout, given.get("text", ()))
+    identifier = _id_column(table, model.layout, given.get("id"), text) if submission else None
+    batches = predict_table(
+        model, table, text, Wanted(probabilities, top, prefix, identifier), threads
+    )
+    return Results(batches, table.json_columns, raw)
+
+
+def predict(
+    model: Model | Location,
+    data: Any,
+    *,
+    output: Location | None = None,
+    probabilities: bool = False,
+    top: int | None = None,
+    submission: bool = False,
+    prefix: str = "",
+    raw: bool = False,
+    threads: int | None = None,
+    **arguments: Unpack[FileArguments],
+) -> pl.DataFrame | None:
+    """Each row of `data` with the model's `prediction` and `confidence` beside it.
+
+    Returns a Polars frame or, with `output`, streams the rows to that file and returns None.
+    For the answers alone, use `Model.predict`.
+    """
+    write = None if output is None else writer_for(output)
+    results = predictions(
+        model,
+        data,
+        output=output,
+        probabilities=probabilities,
+        top=top,
+        submission=submission,
+        prefix=prefix,
+        raw=raw,
+        threads=threads,
+        **arguments,
+    )
+    if write is None:
+        return pl.concat(results.batches)
+    write(results)
+    return None

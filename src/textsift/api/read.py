@@ -1,0 +1,112 @@
+"""`textsift.read`, and the reading that `train`, `evaluate` and `predict` share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, TypedDict, Unpack
+
+from textsift.data import inputs
+from textsift.data.dataset import Dataset, Roles
+from textsift.data.examples import Label, Layout
+from textsift.data.frames import paired_table
+from textsift.data.reader import open_table
+from textsift.data.table import FileOptions
+from textsift.errors import TextsiftError, listed
+
+
+class FileArguments(TypedDict, total=False):
+    text: str | Sequence[str] | None
+    id: str | None
+    encoding: str | None
+    separator: str | None
+    header: bool | None
+    sheet: str | None
+
+
+class DataArguments(FileArguments, total=False):
+    label: str | Sequence[str] | None
+    task: str | None
+    keep_label: Label | Sequence[Label] | None
+    drop_label: Label | Sequence[Label] | None
+    blank_rows: str | None
+    weight: str | Iterable[float] | None
+    group: str | Iterable[Any] | None
+    date: str | Iterable[Any] | None
+
+
+def normalised(arguments: Mapping[str, Any], allowed: type) -> dict[str, Any]:
+    """Only those given, with lists for the repeatable ones, and columns as strings."""
+    known = allowed.__annotations__
+    if unknown := arguments.keys() - known.keys():
+        raise TextsiftError(
+            f"There is no argument {listed(unknown)}. For data there are {listed(known, 20)}."
+        )
+    given = {name: value for name, value in arguments.items() if value is not None}
+    for name, value in given.items():
+        if name in ("text", "label", "keep_label", "drop_label"):
+            several = (
+                list(value)
+                if isinstance(value, Iterable) and not isinstance(value, str)
+                else [value]
+            )
+            given[name] = list(map(str, several)) if name in ("text", "label") else several
+        elif name != "header" and not isinstance(value, Iterable):
+            given[name] = str(value)
+    return {name: value for name, value in given.items() if not isinstance(value, list) or value}
+
+
+def take_file_options(given: dict[str, Any], expected: Iterable[str] = ()) -> FileOptions:
+    """Removes from `given` what it uses."""
+    chosen = {
+        field.name: given.pop(field.name) for field in fields(FileOptions) if field.name in given
+    }
+    return FileOptions(
+        **chosen, expected=(*given.get("text", ()), *given.get("label", ()), *expected)
+    )
+
+
+def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> Dataset:
+    """Read labelled text from a file, folder, URL or frame, or from lists of texts and `labels`.
+
+    What the arguments leave out is inferred. They are the command line's data options.
+    """
+    given = normalised(arguments, DataArguments)
+    options = take_file_options(given)
+    extra = {name: given[name] for name in ("weight", "group", "date") if name in given}
+    if labels is None:
+        if lists := [name for name, value in extra.items() if not isinstance(value, str)]:
+            raise TextsiftError(f"For a file or a frame, {listed(lists)} is the name of a column.")
+        if isinstance(data, Dataset):
+            return data.with_roles(replace(data.roles, **given)) if given else data
+        return Dataset(open_table(data, options), Roles(**given))
+    if given.keys() & {"text", "label", "id"} or any(
+        isinstance(part, str) for part in extra.values()
+    ):
+        raise TextsiftError(
+            "Lists of texts and labels have no columns to name. Pass a frame instead."
+        )
+    roles = Roles(**{**given, **{name: name for name in extra}}, text=["text"], label=["label"])
+    return Dataset(paired_table(data, labels, extra), roles, literal=True)
+
+
+def read_for_model(
+    data: Any, labels: Any, layout: Layout, task: str, arguments: Mapping[str, Any]
+) -> Dataset:
+    """Read labelled text as a model's training data was read, unless `arguments` say otherwise."""
+    given = {"blank_rows": layout.blank_rows, **normalised(arguments, DataArguments), "task": task}
+    if labels is not None or isinstance(data, Dataset):
+        dataset = read(data, labels, **arguments)
+        roles = replace(
+            dataset.roles, task=task, blank_rows=dataset.roles.blank_rows or layout.blank_rows
+        )
+        return dataset.with_roles(roles, test=True)
+    table = open_table(data, take_file_options(given, (*layout.text, *layout.label))).in_memory()
+    present = [name for name in layout.label if table.find(name)]
+    given.setdefault("label", inputs.trained_columns(table, present) or ())
+    given["text"] = inputs.text_columns(table, layout, given.get("text", ()))
+    if (
+        not given["label"]
+        and table.found.get("header") == "no"
+        and tuple(given["text"]) == layout.text
+    ):
+        given["label"] = present
+    return Dataset(table, Roles(**given), test=True)

@@ -1,0 +1,62 @@
+"""Notices and progress on standard error, and results on standard output."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from textsift.views.terminal import console, escaped
+
+
+class Notices(logging.Handler):
+    """Prints each notice once, since a file may be read more than once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._given: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._given:
+            self._given.add(message)
+            print(escaped(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(stage: str) -> Iterator[Callable[[str, float | None], None]]:
+    """Shows a bar while the block runs, if standard error is a screen."""
+    if not sys.stderr.isatty():
+        yield lambda stage, share: None
+        return
+    from rich import progress
+
+    parts = (
+        progress.TextColumn("{task.description:<18}"),
+        progress.BarColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(
+        *parts, console=console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(stage, total=None)
+
+        def update(stage: str, share: float | None) -> None:
+            # Rich stops the clock of a full bar, and a stage may fill it several times.
+            bar.tasks[0].total = None if share is None or share >= 1 else 1
+            bar.update(task, description=stage, completed=share or 0)
+
+        yield update
+
+
+def show(parts: Iterable[Any]) -> None:
+    screen = console()
+    for part in parts:
+        with screen.capture() as captured:
+            screen.print(part)
+        print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def show_json(report: Any) -> None:
+    from textsift.data.output import to_json
+
+    print(to_json(report, ascii_only=True))

@@ -1,0 +1,162 @@
+"""`textsift predict`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import textsift
+from textsift.cli import options as shared
+from textsift.cli.feedback import progress_bar, show, show_json
+from textsift.cli.options import output as output_option
+from textsift.errors import TextsiftError, counted, listed
+from textsift.views.terminal import escaped
+
+if TYPE_CHECKING:
+    from textsift.data.output import Results
+
+
+def _typed_rows(typed: list[str], columns: tuple[str, ...]) -> dict[str, list[str]]:
+    """Each --input is a text. For a model with several inputs, they are the cells of one row."""
+    typed = [text.encode(errors="replace").decode() for text in typed]
+    if len(columns) == 1:
+        return {"text" if columns[0].isdigit() else columns[0]: typed}
+    pairs = [text.partition("=") for text in typed]
+    cells = {name.casefold(): value for name, equals, value in pairs if equals}
+    if len(cells) < len(typed) or not cells.keys() <= {column.casefold() for column in columns}:
+        raise TextsiftError(
+            f"This model reads the columns {listed(columns)}. "
+            f"Give --input once for each, as in --input '{columns[0]}=some text'."
+        )
+    return {column: [cells.get(column.casefold(), "")] for column in columns}
+
+
+def _save(results: Results, write: Callable[[Results], None]) -> int:
+    rows = 0
+    with progress_bar("Predicting") as progress:
+
+        def counting() -> Iterator[Any]:
+            nonlocal rows
+            for frame in results.batches:
+                rows += len(frame)
+                progress(counted(rows, "row"), None)
+                yield frame
+
+        write(replace(results, batches=counting()))
+    return rows
+
+
+def _print(results: Results, as_json: bool, readable: bool) -> None:
+    from textsift.data.output import records, to_json, write_csv
+    from textsift.views.rows import row_tables
+
+    if as_json:
+        rows = (row for frame in results.batches for row in records(frame, results.json_columns))
+        count = 0
+        for count, row in enumerate(rows, 1):
+            print(
+                ", " if count > 1 else '{"results": [',
+                to_json(row, ascii_only=True),
+                sep="",
+                end="",
+            )
+        print("" if count else '{"results": [', f'], "rows": {count}}}', sep="")
+    elif readable:
+        show(table for frame in results.batches for table in row_tables(frame))
+    else:
+        write_csv(results, sys.stdout.buffer)
+
+
+def predict(
+    model: shared.ModelFile,
+    data: Annotated[
+        str | None,
+        Argument(
+            metavar="[DATA]",
+            help="A table, a folder, or a text a line. Standard input if left out.",
+        ),
+    ] = None,
+    typed: Annotated[
+        list[str] | None,
+        Option(
+            "--input",
+            metavar="TEXT",
+            help="A text to label, or COL=VALUE for a model with several. Repeatable.",
+        ),
+    ] = None,
+    output: Annotated[
+        str | None,
+        output_option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .csv, .tsv, .xlsx, .parquet, .jsonl or .json file.",
+        ),
+    ] = None,
+    probabilities: Annotated[
+        bool, output_option("--probabilities", help="Add p_LABEL for each label.")
+    ] = False,
+    top: Annotated[
+        int | None,
+        output_option("--top", metavar="K", help="Add the runners-up, to K labels in all."),
+    ] = None,
+    submission: Annotated[
+        bool, output_option("--submission", help="Write only the id and each label's probability.")
+    ] = False,
+    prefix: Annotated[
+        str, output_option("--prefix", metavar="TEXT", help="Start the new columns' names so.")
+    ] = "",
+    raw: Annotated[
+        bool,
+        output_option("--raw", help="Put no apostrophe before text that a spreadsheet would run."),
+    ] = False,
+    as_json: shared.Json = False,
+    text: shared.Text = None,
+    id: shared.Id = None,
+    encoding: shared.Encoding = None,
+    separator: shared.Separator = None,
+    header: shared.Header = None,
+    sheet: shared.Sheet = None,
+    threads: shared.Threads = None,
+) -> None:
+    """Label a file, standard input or one text. Rows go to the screen, a pipe (as CSV) or -o."""
+    if typed and data is not None:
+        raise TextsiftError("Give either DATA or --input, not both.")
+    if not typed and data is None and (sys.stdin is None or sys.stdin.isatty()):
+        raise TextsiftError('There is nothing to label. Name a file, or give --input "a text".')
+
+    from textsift.api.predict import predictions
+    from textsift.data.destination import check_destination
+    from textsift.data.output import writer_for
+
+    write, loaded = None, textsift.load(model)
+    if output is not None and output != "-":
+        check_destination(output, [model])
+        write = writer_for(output)
+    results = predictions(
+        loaded,
+        _typed_rows(typed, loaded.layout.text) if typed else data or "-",
+        output=output if write else None,
+        probabilities=probabilities,
+        top=top,
+        submission=submission,
+        prefix=prefix,
+        raw=raw,
+        threads=threads,
+        text=text,
+        id=id,
+        encoding=encoding,
+        separator=separator,
+        header=header,
+        sheet=sheet,
+    )
+    if write is None:
+        _print(results, as_json, readable=sys.stdout.isatty() or (bool(typed) and output is None))
+    elif as_json:
+        show_json({"rows": _save(results, write), "output": output})
+    else:
+        print(f"Wrote {counted(_save(results, write), 'row')} to {escaped(output)}.")

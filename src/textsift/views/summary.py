@@ -1,0 +1,173 @@
+"""What `train` and `evaluate` print."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rich.console import RenderableType
+
+from textsift.errors import counted
+from textsift.views.terminal import escaped, grid
+
+Report = Mapping[str, Any]
+
+_MOST_ROWS = 20
+_MOST_IN_CONFUSION = 8
+_MOST_MISTAKES = 5
+_VALIDATION = {
+    "stratified": "stratified folds",
+    "group": "folds by group",
+    "date": "newest periods",
+}
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.4f}" if 1e-4 <= abs(value) < 1000 or not value else f"{value:.4g}"
+
+
+def _some(items: list[str], most: int = 8) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")
+
+
+def _data_lines(report: Report) -> Iterator[tuple[str, str]]:
+    file = dict(report["file"])
+    details = [
+        file.pop("format", ""),
+        *(f"--{name} {value}" for name, value in file.items() if name not in ("header", "files")),
+    ]
+    details += (
+        [{"yes": "--header", "no": "--no-header"}[file["header"]]] if "header" in file else []
+    )
+    details += [f"{file['files']} files"] if "files" in file else []
+    yield "Data", f"{report['source']} ({' '.join(details).replace(' --', ': --', 1)})"
+    columns = report["columns"]
+    roles = [f"--text {_some(columns['text'])}", f"--label {_some(columns['label'], 4)}"]
+    roles += [f"--id {columns['id']}"] if columns["id"] else []
+    yield "Columns", "  ".join([*roles, f"--task {report['task']}"])
+    skipped = sum(report["skipped"].values())
+    yield "Rows", f"{report['rows']:,}" + (f" ({skipped:,} more skipped)" if skipped else "")
+
+
+def _metrics(report: Report) -> RenderableType:
+    baseline = "always the mean" if report["task"] == "regression" else "majority class"
+    rows = [
+        (
+            name,
+            _figure(value),
+            " to ".join(map(_figure, report["intervals"][name])),
+            _figure(report["baseline"].get(name)),
+        )
+        for name, value in report["metrics"].items()
+    ]
+    return grid(("metric", "model", "95% interval", baseline), rows)
+
+
+def _longest(
+    header: tuple[str, ...], rows: list[tuple[object, ...]], what: str
+) -> Iterator[RenderableType]:
+    yield ""
+    yield grid(header, rows[:_MOST_ROWS])
+    if rows[_MOST_ROWS:]:
+        yield f"These are the {what}, of {len(rows):,}. --json has them all."
+
+
+def _per_label(report: Report) -> Iterator[RenderableType]:
+    names = ("precision", "recall", "f1", "roc_auc")
+    labels = list(report["per_label"].items())
+    if len(labels) > _MOST_ROWS:
+        labels.sort(key=lambda pair: (not pair[1]["support"], pair[1]["f1"]))
+    rows: list[tuple[object, ...]] = [
+        (label, f"{figures['support']:,}", *(_figure(figures.get(name)) for name in names))
+        for label, figures in labels
+    ]
+    if rows:
+        yield from _longest(("label", "rows", *names), rows, f"{_MOST_ROWS} weakest labels")
+
+
+def _confusion(report: Report) -> Iterator[RenderableType]:
+    if not report["confusion"]:
+        return
+    labels, counts = report["confusion"]["labels"], report["confusion"]["counts"]
+    yield ""
+    if len(labels) <= _MOST_IN_CONFUSION:
+        rows = [
+            (label, *(f"{count:,}" for count in row))
+            for label, row in zip(labels, counts, strict=True)
+        ]
+        yield grid(("true \\ predicted", *labels), rows)
+        return
+    mistakes = [
+        (labels[true], labels[predicted], count)
+        for true, row in enumerate(counts)
+        for predicted, count in enumerate(row)
+        if count and true != predicted
+    ]
+    mistakes.sort(key=lambda mistake: -mistake[2])
+    yield grid(("true", "most often mistaken for", "rows"), mistakes[:_MOST_MISTAKES], left=2)
+
+
+def _groups(report: Report) -> Iterator[RenderableType]:
+    names = [name for name in report["metrics"] if name not in ("micro_f1", "brier")]
+    rows: list[tuple[object, ...]] = [
+        (
+            group or "(blank)",
+            f"{part['rows']:,}",
+            *(_figure(part["metrics"].get(name)) for name in names),
+        )
+        for group, part in report["groups"].items()
+    ]
+    if rows:
+        yield from _longest(("group", "rows", *names), rows, f"{_MOST_ROWS} largest groups")
+
+
+def evaluation_summary(report: Report) -> Iterator[RenderableType]:
+    yield grid(("", ""), _data_lines(report), left=2)
+    yield ""
+    yield _metrics(report)
+    yield from _per_label(report)
+    yield from _confusion(report)
+    yield from _groups(report)
+
+
+def _recipe(recipe: Report) -> str:
+    chars = ",".join(map(str, recipe.get("chars", ()))) or "none"
+    return " ".join(
+        f"{name}={chars if name == 'chars' else value}" for name, value in recipe.items()
+    )
+
+
+def _training_lines(report: Report) -> Iterator[tuple[str, str]]:
+    yield from _data_lines(report)
+    if labels := sorted(report["labels"].items(), key=lambda pair: -pair[1]):
+        yield "Labels", _some([f"{label} {count:,}" for label, count in labels], 6)
+    model = report["model"]
+    if report["recipes_compared"] > 1:
+        chosen = "a blend of two" if len(report["recipes"]) > 1 else "the best"
+        model += f", {chosen} of {report['recipes_compared']} recipes"
+    yield "Model", model + ("" if report["calibrated"] else ", not calibrated")
+    for recipe in report["recipes"]:
+        yield "", _recipe(recipe)
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:.2f} MB" if count >= 1e6 else f"{count / 1e3:.1f} KB"
+
+
+def training_summary(report: Report) -> Iterator[RenderableType]:
+    yield grid(("", ""), _training_lines(report), left=2)
+    yield ""
+    if report["folds"]:
+        rows = counted(report["validated_rows"], "row")
+        unbiased = " that did not choose the recipe" if report["recipes_compared"] > 1 else ""
+        shrunk = ", after shrinking" if report["max_bytes"] else ""
+        yield f"Out-of-fold quality{shrunk}: {report['folds']} {_VALIDATION[report['validation']]}, {rows}{unbiased}"
+        yield _metrics(report)
+    else:
+        yield "No validation: the quality of this model is unknown."
+    if test := report.get("test"):
+        yield ""
+        yield f"Test quality: {counted(test['rows'], 'row')} of {escaped(test['source'])}"
+        yield _metrics(test)
+    yield ""
+    yield f"Saved {escaped(report['output'])} ({_size(report['bytes'])}) in {report['seconds']:.1f} s."
