@@ -13,7 +13,7 @@ import polars as pl
 from textsift.data.destination import Location, replacing
 from textsift.errors import TextsiftError, listed, quoted
 
-_FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"  # noqa: RUF001
+_FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
 _NUMBER = r"^\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?%?\s*$"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXCEL_DIGITS = 15
@@ -149,9 +149,7 @@ def _write_row(sheet: Any, row: int, cells: Iterable[Any]) -> None:
     for column, cell in enumerate(cells):
         if isinstance(cell, bool):
             sheet.write_boolean(row, column, cell)
-        elif isinstance(cell, float) and cell - cell == 0:
-            sheet.write_number(row, column, cell)
-        elif isinstance(cell, int) and abs(cell) < 10**_EXCEL_DIGITS:
+        elif (isinstance(cell, float) and cell - cell == 0) or (isinstance(cell, int) and abs(cell) < 10**_EXCEL_DIGITS):
             sheet.write_number(row, column, cell)
         elif cell is not None and (text := str(cell)):
             if (

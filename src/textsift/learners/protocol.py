@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self
 
-from textsift.arrays import Array, Floats, Keys, Mask
+from textsift.arrays import Array, Keys, Mask
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores, Targets
 from textsift.text.texts import Texts

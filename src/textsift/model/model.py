@@ -111,8 +111,7 @@ class Model:
 
 # What names the user's files, or grows with the square of the labels, stays out of the file.
 _SAVED = frozenset(
-    "version task rows model recipes recipes_compared seed folds validation calibrated balanced max_bytes "
-    "validated_rows metrics intervals baseline".split()
+    ["version", "task", "rows", "model", "recipes", "recipes_compared", "seed", "folds", "validation", "calibrated", "balanced", "max_bytes", "validated_rows", "metrics", "intervals", "baseline"]
 )
 
 

@@ -16,22 +16,25 @@ _LOW_HALF = np.uint64(0xFFFFFFFF)
 _LOOKAHEAD = 24
 _KEYS_PER_PART = 1 << 16
 _MOST_PARTS = 256
+_SURELY_SMALL = 1 << 18
 
 
 @subkernel
 def _probe(slots: Keys, shift: np.uint64, key: np.uint64) -> np.uint64:
     """The slot that holds the key, or the empty one where it belongs."""
-    at = key >> shift
-    while min(slots[at], slots[at] >> _HALF ^ key & _LOW_HALF):
-        at = at + np.uint64(1) & np.uint64(len(slots) - 1)
+    at, mask, check = key >> shift, np.uint64(len(slots) - 1), key & _LOW_HALF
+    while min(slots[at], slots[at] >> _HALF ^ check):
+        at = at + np.uint64(1) & mask
     return at
 
 
 @kernel
-def _insert(slots: Keys, shift: np.uint64, size: int, keys: Keys, numbers: Integers) -> int:
+def _insert(
+    slots: Keys, shift: np.uint64, known: Keys, size: int, keys: Keys, numbers: Integers
+) -> int:
     for position in range(len(keys)):
-        prefetch(slots, keys[min(position + _LOOKAHEAD, len(keys) - 1)] >> shift)
-        key = keys[np.uint64(position)]
+        prefetch(slots, keys[np.uint64(min(position + _LOOKAHEAD, len(keys) - 1))] >> shift)
+        key = known[np.uint64(size)] = keys[np.uint64(position)]
         at = _probe(slots, shift, key)
         fresh = slots[at] == 0
         slots[at] |= np.uint64(fresh) * (key << _HALF | np.uint64(size))
@@ -52,17 +55,34 @@ def look_up(slots: Keys, shift: np.uint64, keys: Keys, count: int, numbers: Inte
 
 
 class KeyIndex:
-    """Numbers up to `capacity` odd keys from 0, in the order that they are first added."""
+    """Numbers odd keys from 0, in the order that they are first added. It grows as needed."""
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, expected: int) -> None:
+        self._allocate(expected)
+
+    def _allocate(self, capacity: int) -> None:
         bits = (2 * capacity + 1).bit_length()
         self.slots = np.zeros(1 << bits, np.uint64)
         self.shift = np.uint64(64 - bits)
+        self._known = np.empty(len(self.slots) // 2, np.uint64)
         self.size = 0
 
+    @property
+    def keys(self) -> Keys:
+        return self._known[: self.size]
+
     def add(self, keys: Keys) -> Integers:
-        numbers = np.empty(len(keys), np.int32)
-        self.size = _insert(self.slots, self.shift, self.size, keys, numbers)
+        numbers, start = np.empty(len(keys), np.int32), 0
+        while start < len(keys):
+            if len(self._known) - self.size < min(len(self._known) / 8, len(keys) - start):
+                known = self.keys
+                self._allocate(2 * len(self._known))
+                self.add(known)
+            part = slice(start, start + len(self._known) - self.size)
+            start = part.stop
+            self.size = _insert(
+                self.slots, self.shift, self._known, self.size, keys[part], numbers[part]
+            )
         return numbers
 
     def find(self, keys: Keys) -> Integers:
@@ -73,11 +93,9 @@ class KeyIndex:
 
 def distinct(keys: Keys) -> tuple[Keys, Integers]:
     """The distinct keys in order of appearance, and each key's number among them."""
-    index = KeyIndex(len(keys))
+    index = KeyIndex(len(keys) if len(keys) < _SURELY_SMALL else len(keys) // 6)
     numbers = index.add(keys)
-    unique = np.empty(index.size, np.uint64)
-    unique[numbers] = keys
-    return unique, numbers
+    return index.keys, numbers
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from textsift.arrays import Array, Floats, Integers
 from textsift.runtime.jit import kernel
+from textsift.runtime.scratch import Scratch
 from textsift.text.terms import Terms
 from textsift.text.vocabulary import Vocabulary
 
@@ -16,11 +17,11 @@ class Matrix:
 
     bounds: Integers
     features: Integers
-    values: Floats
+    values: Array
     scales: Floats
 
     @property
-    def arrays(self) -> tuple[Integers, Integers, Floats, Floats]:
+    def arrays(self) -> tuple[Integers, Integers, Array, Floats]:
         return self.bounds, self.features, self.values, self.scales
 
 
@@ -53,7 +54,7 @@ def _fill(
     last_place: Array,
     bounds: Integers,
     features: Integers,
-    values: Floats,
+    values: Array,
 ) -> None:
     """A term counts once. A character n-gram counts once for each place in a distinct word."""
     count = np.uint64(0)
@@ -79,11 +80,14 @@ def _fill(
         bounds[row + 1] = count
 
 
-def build_matrix(terms: NumberedTerms, vocabulary: Vocabulary, with_characters: bool) -> Matrix:
+def build_matrix(
+    terms: NumberedTerms, vocabulary: Vocabulary, with_characters: bool, scratch: Scratch
+) -> Matrix:
     spelled = terms.word_counts if with_characters else np.zeros_like(terms.word_counts)
     room = len(terms.entries) + terms.most_pieces * with_characters + 1
     bounds = np.empty(len(terms.bounds), np.int64)
-    features, values = np.empty(room, np.uint32), np.empty(room, np.float32)
+    features = scratch.take("features", room, np.uint32)
+    values = scratch.take("values", room, np.uint16)
     _fill(
         terms.entries,
         terms.bounds,
@@ -97,4 +101,4 @@ def build_matrix(terms: NumberedTerms, vocabulary: Vocabulary, with_characters: 
         values,
     )
     scales = 1 / np.sqrt(np.maximum(terms.sizes, 1), dtype=np.float32)
-    return Matrix(bounds, features[: bounds[-1]], values[: bounds[-1]], scales)
+    return Matrix(bounds, features[: bounds[-1]].copy(), values[: bounds[-1]].copy(), scales)

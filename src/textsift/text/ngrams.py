@@ -1,9 +1,9 @@
 """The 64-bit keys of a text's word and character n-grams. They are part of the model format.
 
-A text's *terms* are its distinct words and word n-grams. Each distinct word also brings the
-character n-grams of its spelling, padded with a space at both ends. All of a text's features
-are divided by the square root of its *size*: the sum over its distinct words of their length
-plus one, up to 64 each.
+A text's *terms* are its distinct words and word n-grams, in which the start and the end of the text
+count as words. Each distinct word also brings the character n-grams of its spelling, padded with a
+space at both ends. All of a text's features are divided by the square root of its *size*: the sum
+over its distinct words of their length plus one, up to 64 each.
 """
 
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ LONGEST_WORD_NGRAM = 5
 LONGEST_CHARACTER_NGRAM = 8
 
 _PADDING = np.uint64(0x20)
+_EDGE = np.uint64(0x452821E638D01377)
 _SHORT_WORD, _RECENT_NGRAMS = 12, 96
 _LARGEST_WORD_SIZE = 64
 _SLOTS_PER_TOKEN = 8
@@ -76,10 +77,12 @@ def find_terms(
     mask, one = np.uint64(slots - 1), np.uint64(1)
     count = distinct_words = np.uint64(0)
     size = 0
-    for length in range(1, order + 1):
+    words[0] = words[tokens + 1] = _EDGE
+    for length in range(1, order + 1 if tokens else 0):
+        edges = int(length > 1)
         for slot in range(slots):
             seen[np.uint64(slot)] = 0
-        for position in range(1, tokens - length + 2):
+        for position in range(1 - edges, tokens - length + 2 + edges):
             token = np.uint64(position)
             key = words[token]
             for following in range(1, length):

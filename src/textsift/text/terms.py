@@ -6,6 +6,7 @@ import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
 from textsift.runtime.jit import kernel
+from textsift.runtime.scratch import Scratch
 from textsift.text.ngrams import extend, find_terms, term_buffers
 from textsift.text.texts import Texts
 from textsift.text.tokens import HASH_SEED, POINTS_PER_BYTE, character_table, mix
@@ -75,12 +76,14 @@ def _collect(
     return word_count, letter_count
 
 
-def collect_terms(texts: Texts, order: int) -> Terms:
+def collect_terms(texts: Texts, order: int, scratch: Scratch) -> Terms:
     lengths = texts.lengths
-    most_tokens = POINTS_PER_BYTE * int(lengths.sum()) + 1
+    most_tokens = POINTS_PER_BYTE * int(lengths.sum()) + len(texts)
     rows = np.empty((3, len(texts)), np.int64)
-    keys, spelled = np.empty(order * most_tokens, np.uint64), np.empty(most_tokens, np.uint64)
-    word_lengths, letters = np.empty(most_tokens, np.int32), np.empty(most_tokens, np.uint32)
+    keys = scratch.take("keys", order * most_tokens, np.uint64)
+    spelled = scratch.take("words", most_tokens, np.uint64)
+    word_lengths = scratch.take("word lengths", most_tokens, np.int32)
+    letters = scratch.take("letters", most_tokens, np.uint32)
     fingerprints = np.empty(len(texts), np.uint64)
     word_count, letter_count = _collect(
         texts.data,
@@ -98,7 +101,6 @@ def collect_terms(texts: Texts, order: int) -> Terms:
         letters,
     )
     bounds = np.concatenate([[0], np.cumsum(rows[0])])
-    # Copies, so that the buffers sized for the worst case go back to the allocator.
     return Terms(
         keys=keys[: bounds[-1]].copy(),
         bounds=bounds,

@@ -134,14 +134,13 @@ def scan(
         kind, point = entry >> _KIND_SHIFT, np.uint64(entry & POINT)
         if point == _DOT_ABOVE and after_i:  # Turkish İ folds to i and a second dot.
             continue
-        begins = (kind == SINGLE) | (kind == LETTER) & (not in_word)
-        in_word, after_i = kind == LETTER, point == 0x69
-        tokens += np.uint64(begins)
-        extended = ((HASH_SEED if begins else value) ^ point) * HASH_FACTOR
-        value = value if kind == SPACE else extended
+        begins = np.uint64((kind == SINGLE) | (kind == LETTER) & (not in_word))
+        in_word, after_i, visible = kind == LETTER, point == 0x69, np.uint64(kind != SPACE)
+        tokens += begins
+        value = (value & begins - one ^ point ^ HASH_SEED) * HASH_FACTOR
         points[kept] = point
-        kept += np.uint64(kind != SPACE)
-        words[tokens] = value
+        kept += visible
+        words[tokens * visible] = value
         bounds[tokens] = kept
     for token in range(tokens):
         words[token + one] = mix(words[token + one])
@@ -150,7 +149,7 @@ def scan(
 
 def token_buffers(longest_text: int) -> tuple[Array, Integers, Keys]:
     """The `points`, `bounds` and `words` that `scan` needs for texts of up to so many bytes."""
-    size = POINTS_PER_BYTE * longest_text + 1
+    size = POINTS_PER_BYTE * longest_text + 2
     return np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint64)
 
 

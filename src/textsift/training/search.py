@@ -15,8 +15,8 @@ _FEWEST_CHOOSING_ROWS = 50
 _SAMPLE_BYTES, _FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 8_000_000, 3000, 40_000
 _MOST_OUTPUTS = 20
 _MOST_OUTPUTS_TO_BLEND = 4
-_EVIDENCE_TO_LEAVE_DEFAULT = 3.0
-"""In nats of likelihood. Less than this is often luck."""
+_LUCKY_NATS, _LUCKY_SHARE = 3.0, 0.005
+"""A gain in likelihood smaller than these two together is often luck, so the default stays."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def search(
     logits = [outcome.scores.logits for outcome in learner.fit(sampled, trials, None)]
     goals = np.stack([sampled.column(output)[validate] for output in range(sampled.outputs)], 1)
     losses = task.losses(logits, goals, targets.weights[validate])
-    losses[0] -= _EVIDENCE_TO_LEAVE_DEFAULT
+    losses[0] -= _LUCKY_NATS + _LUCKY_SHARE * abs(losses[0])
     best = partner = int(losses.argmin())
     if targets.outputs <= _MOST_OUTPUTS_TO_BLEND:
         blends = [(logits[best] + other) / 2 for other in logits]

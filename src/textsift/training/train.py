@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from textsift.version import __version__
 from textsift.data.dataset import Dataset
 from textsift.errors import TextsiftError, notify
 from textsift.model.model import Model
@@ -14,6 +13,7 @@ from textsift.tasks.quality import Quality
 from textsift.training.checks import check_examples
 from textsift.training.fit import fit
 from textsift.training.settings import Settings
+from textsift.version import __version__
 
 _FIXED_BYTES, _BYTES_PER_OUTPUT = 3500, 110
 _FEWEST_FEATURES, _BYTES_PER_FEATURE = 50, 8

@@ -58,7 +58,7 @@ def _split(
             opened = line
             at += one
             while True:
-                while at < size and data[at] > _QUOTE or at < size and data[at] == _SPACE:
+                while (at < size and data[at] > _QUOTE) or (at < size and data[at] == _SPACE):
                     text[written] = data[at]
                     written += one
                     at += one

@@ -54,6 +54,7 @@ class _Group:
         with_characters = any(variant.recipe.char_weight for variant in self.lanes)
         used = np.logical_or.reduce([self.wanted, *(variant.train for variant in self.lanes)])
         self.shards = corpus.shards(used, with_characters)
+        self.min_df = corpus.min_df
         self.term_count = corpus.vocabulary.term_count
         self.features = len(corpus.vocabulary.keys) if with_characters else self.term_count
         self.rows = np.array([np.count_nonzero(lane.train) for lane in self.lanes], np.float32)
@@ -70,7 +71,7 @@ class _Group:
             (slice(self.term_count), of_terms),
             (slice(self.term_count, None), self.sizes - of_terms),
         ):
-            weigh(self.totals[kind], self.rows, powers, length, table[kind])
+            weigh(self.totals[kind], self.min_df, self.rows, powers, length, table[kind])
         for lane, variant in enumerate(self.lanes):
             if variant.allowed is not None:
                 barred = np.ones(self.features, np.bool_)

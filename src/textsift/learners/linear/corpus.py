@@ -1,9 +1,12 @@
 """Training texts as features, in shards that every fold and recipe shares."""
 
+from functools import partial
+
 import numpy as np
 
 from textsift.arrays import Mask
 from textsift.learners.linear.solver import Shard
+from textsift.runtime.scratch import Scratch
 from textsift.runtime.workers import Workers
 from textsift.text.matrix import NumberedTerms, build_matrix
 from textsift.text.ngrams import Ngrams
@@ -18,9 +21,12 @@ class Corpus:
     def __init__(
         self, texts: Texts, ngrams: Ngrams, min_df: int, limit: int, workers: Workers
     ) -> None:
-        self._workers = workers
+        self.min_df, self._workers = min_df, workers
         self._cuts = texts.cut(_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD)
-        terms = workers.map(lambda rows: collect_terms(texts[rows], ngrams.words), self._cuts)
+        terms = workers.map(
+            partial(collect_terms, order=ngrams.words, scratch=Scratch()),
+            [texts[rows] for rows in self._cuts],
+        )
         self.fingerprints = np.concatenate([shard.fingerprints for shard in terms])
         self.sizes = np.concatenate([shard.sizes for shard in terms])
         self.vocabulary = build_vocabulary(terms, ngrams, min_df, limit, workers)
@@ -29,10 +35,13 @@ class Corpus:
 
     def shards(self, rows: Mask, with_characters: bool) -> list[Shard]:
         """The shards that hold any of the rows, each built when it is first needed."""
+        scratch = Scratch()
 
         def shard(number: int) -> Shard:
             if (number, with_characters) not in self._built:
-                matrix = build_matrix(self._terms[number], self.vocabulary, with_characters)
+                matrix = build_matrix(
+                    self._terms[number], self.vocabulary, with_characters, scratch
+                )
                 self._built[number, with_characters] = Shard(matrix, self._cuts[number])
             return self._built[number, with_characters]
 

@@ -24,7 +24,9 @@ from textsift.tasks.base import Scores, Targets
 from textsift.text.texts import Texts
 
 _MOST_FEATURES, _MOST_WEIGHTS = 1 << 23, 1 << 27
-_TOLERANCE, _ROUGH_TOLERANCE = 0.1, 0.2
+_ROUGH_TOLERANCE, _TOLERANCE, _FINE_TOLERANCE = 0.2, 0.1, 0.04
+_SMALL_CORPUS = 2_000_000
+"""Below this many bytes, the last tenth of a point is worth the extra epochs."""
 _LOG_ODDS_PER_MARGIN = 4.0
 """About what calibration finds, so that a model without it still gives usable probabilities."""
 _KEY_BYTES = 8
@@ -35,6 +37,7 @@ class LinearLearner:
         self, texts: Texts, targets: Targets, options: LinearOptions, seed: int, workers: Workers
     ) -> None:
         self._texts, self._seed, self._workers = texts, seed, workers
+        self._tolerance = _FINE_TOLERANCE if texts.lengths.sum() < _SMALL_CORPUS else _TOLERANCE
         self._candidates = neighbours(default_recipe(texts, targets, options), targets.outputs)
         ngrams, self._min_df = choose_features(texts, targets.outputs, options)
         limit = min(_MOST_FEATURES, _MOST_WEIGHTS // targets.outputs) // 2
@@ -98,7 +101,7 @@ class LinearLearner:
             self._corpus,
             targets,
             variants,
-            _ROUGH_TOLERANCE if all(trial.rough for trial in trials) else _TOLERANCE,
+            _ROUGH_TOLERANCE if all(trial.rough for trial in trials) else self._tolerance,
             self._seed,
             self._workers,
             lambda solution: handle(owners[solution.variant], solution),

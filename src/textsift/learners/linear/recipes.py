@@ -15,6 +15,7 @@ from textsift.text.tokens import tokenize
 _SAMPLE_ROWS, _SAMPLE_BYTES_PER_ROW = 100, 200
 _LONG_TEXT = 300
 _FEW_OUTPUTS = 4
+_TINY_CORPUS, _BYTES_PER_MIN_DF = 50_000, 14_000_000
 _SMALL_JOB = 20_000_000
 """In bytes of text times outputs."""
 
@@ -72,13 +73,14 @@ def choose_features(texts: Texts, outputs: int, options: LinearOptions) -> tuple
     if options.chars is not None:
         characters = options.chars
     elif large_alphabet:  # One Hangul syllable says as much as two or three Latin letters.
-        characters = (2, 3, 4)
+        characters = (2, 3)
     elif size * outputs < _SMALL_JOB:
         characters = (3, 4, 5)
     else:
         characters = (4,) if size > _LONG_TEXT * len(texts) else (2, 4)
-    words = options.ngrams or (3 if unspaced or size * outputs < _SMALL_JOB or outputs == 1 else 2)
-    min_df = options.min_df or (1 if size < 50_000 else 2 if size < 16_000_000 else 3)
+    trigrams = unspaced or (not large_alphabet and (outputs == 1 or size * outputs < _SMALL_JOB))
+    words = options.ngrams or (3 if trigrams else 2)
+    min_df = options.min_df or (1 if size < _TINY_CORPUS else min(2 + size // _BYTES_PER_MIN_DF, 5))
     return Ngrams(words, characters), min_df
 
 
@@ -88,9 +90,12 @@ def default_recipe(texts: Texts, targets: Targets, options: LinearOptions) -> Re
     Long texts have words to spare, so they do best on the telling ones, with little spelling.
     """
     if texts.lengths.mean() > 2 * _LONG_TEXT:
-        usual = Recipe("nb", 0.6 if targets.outputs > 1 else 1.2, 0.5)
+        plenty = targets.outputs == 1 and texts.lengths.sum() > _SMALL_JOB and not _script(texts)[1]
+        usual = Recipe(
+            "nb", 0.6 if targets.outputs > 1 else 1.2, 0.0 if plenty and not options.chars else 0.5
+        )
     elif targets.exclusive:
-        usual = Recipe("mixed", round(min(0.25 * targets.outputs**0.5, 1.2), 2), 1.0)
+        usual = Recipe("mixed", round(min(0.25 * targets.outputs**0.5, 1.2), 2), 1.3)
     else:
         usual = Recipe("mixed", 0.15 if targets.outputs > 1 else 0.35, 1.0)
     given = {name: getattr(options, name) for name in asdict(usual)}
@@ -98,14 +103,17 @@ def default_recipe(texts: Texts, targets: Targets, options: LinearOptions) -> Re
 
 
 def neighbours(default: Recipe, outputs: int) -> list[Recipe]:
-    """A block of lanes with characters, the default first, and for few outputs one without."""
+    """The default, then its block of lanes with characters or without, then for few outputs the other."""
     lower, higher = round(default.C / 2.5, 2), round(default.C * 2.5, 2)
     weightings = ("idf", "mild", "mixed", "nb")
+    base = replace(default, char_weight=default.char_weight or 0.25)
     spelled = [
-        default,
-        *(replace(default, C=cost) for cost in (lower, higher)),
-        *(replace(default, weighting=name) for name in weightings if name != default.weighting),
-        *(replace(default, char_weight=default.char_weight * factor) for factor in (0.5, 1.5)),
+        base,
+        *(replace(base, C=cost) for cost in (lower, higher)),
+        *(replace(base, weighting=name) for name in weightings if name != base.weighting),
+        *(replace(base, char_weight=round(base.char_weight * factor, 2)) for factor in (0.5, 1.5)),
     ]
     unspelled = [Recipe(name, cost, 0.0) for name in weightings for cost in (default.C, higher)]
+    if not default.char_weight:
+        return list(dict.fromkeys([default, *unspelled, *spelled]))
     return spelled + unspelled if outputs <= _FEW_OUTPUTS else spelled

@@ -146,7 +146,7 @@ class LinearScorer:
             self._bias,
             self.outputs,
             term_buffers(longest, keys_per_token),
-            np.empty(POINTS_PER_BYTE * longest * keys_per_token + 1, np.int32),
+            np.empty((POINTS_PER_BYTE * longest + 2) * keys_per_token, np.int32),
             logits,
             known,
         )

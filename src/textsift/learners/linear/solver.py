@@ -33,7 +33,7 @@ TARGET, COST, DUAL, CURVATURE = range(4)
 _FEATURE = 2 * LANES
 _ROW = 4 * LANES
 _BIAS_WEIGHTING = 0.1
-_LOOKAHEAD = 32
+LOOKAHEAD = 32
 _RUN = 8
 _MOST_EPOCHS = 30
 _REST = 2
@@ -47,12 +47,12 @@ class Shard:
 
 
 @subkernel
-def _dot(features: Integers, values: Floats, start: int, end: int, table: Floats) -> Floats:
+def _dot(features: Integers, values: Array, start: int, end: int, table: Floats) -> Floats:
     even = odd = splat(0)
     last = np.uint64(len(features) - 1)
     at, one = np.uint64(start), np.uint64(1)
     for _ in range((end - start) >> 1):
-        ahead = min(at + np.uint64(_LOOKAHEAD), last - one)
+        ahead = min(at + np.uint64(LOOKAHEAD), last - one)
         prefetch(table, features[ahead] * _FEATURE)
         prefetch(table, features[ahead + one] * _FEATURE)
         even += load(table, features[at] * _FEATURE) * splat(values[at])
@@ -67,7 +67,7 @@ def _dot(features: Integers, values: Floats, start: int, end: int, table: Floats
 def _sweep(
     bounds: Integers,
     features: Integers,
-    values: Floats,
+    values: Array,
     scales: Floats,
     runs: Integers,
     hinge: bool,
@@ -128,7 +128,7 @@ def _sweep(
 def _score(
     bounds: Integers,
     features: Integers,
-    values: Floats,
+    values: Array,
     scales: Floats,
     rows: Integers,
     table: Floats,

@@ -13,10 +13,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textsift.arrays import Floats, Integers, Mask
-from textsift.learners.linear.solver import Shard
+from textsift.arrays import Array, Floats, Integers, Mask
+from textsift.learners.linear.solver import LOOKAHEAD, Shard
 from textsift.runtime.jit import kernel
-from textsift.runtime.lanes import LANES, load, maximum, minimum, nonzero, rough_log, splat, store
+from textsift.runtime.lanes import (
+    LANES,
+    load,
+    maximum,
+    minimum,
+    nonzero,
+    prefetch,
+    rough_log,
+    splat,
+    store,
+)
 from textsift.runtime.workers import Workers
 
 POWERS = {"binary": (0, 0), "idf": (2, 0), "mild": (0, 1), "mixed": (1, 1), "nb": (2, 2)}
@@ -27,12 +37,14 @@ _LEAST_RATIO = 0.3
 
 @kernel
 def _add_rows(
-    bounds: Integers, features: Integers, values: Floats, chosen: Floats, width: int, sums: Floats
+    bounds: Integers, features: Integers, values: Array, chosen: Floats, width: int, sums: Floats
 ) -> None:
     for row in range(len(chosen)):
         lanes = load(chosen, row * LANES)
         if nonzero(lanes):
             for position in range(bounds[row], bounds[row + 1]):
+                ahead = np.uint64(min(position + LOOKAHEAD, len(features) - 1))
+                prefetch(sums, features[ahead] * width)
                 at = features[np.uint64(position)] * width
                 store(sums, at, load(sums, at) + lanes * splat(values[np.uint64(position)]))
 
@@ -46,19 +58,23 @@ def add_rows(shards: Sequence[Shard], chosen: Mask, sums: Floats, workers: Worke
 
 
 @kernel
-def weigh(totals: Floats, rows: Floats, powers: Floats, length: Floats, table: Floats) -> None:
+def weigh(
+    totals: Floats, min_df: int, rows: Floats, powers: Floats, length: Floats, table: Floats
+) -> None:
     """Turn the positive totals in table[:, 0] into weightings in table[:, 1], and clear them.
 
     totals: [features, 1, LANES]; rows: [LANES]; powers: [4, LANES], 1 where a > 0, a > 1,
     b > 0 and b > 1; length: [LANES], the wanted sum of weighting times total.
+    A feature under `min_df` in a lane gets 0, so held-out rows add nothing to its vocabulary.
     """
     zero, one, half = splat(0), splat(1), splat(0.5)
+    too_rare = splat(min_df - 1)
     positive = negative = one
     for feature in range(len(table)):
         total, count = load(totals, feature * LANES), load(table, feature * 2 * LANES)
-        smoothing = minimum(total, one) * half
-        positive += count + smoothing
-        negative += total - count + smoothing
+        used = minimum(maximum(total - too_rare, zero), one)
+        positive += (count + half) * used
+        negative += (total - count + half) * used
     odds, log_rows = negative / positive, rough_log(load(rows, 0) + one)
     energy = splat(1e-20)
     for feature in range(len(table)):
@@ -66,7 +82,7 @@ def weigh(totals: Floats, rows: Floats, powers: Floats, length: Floats, table: F
         idf = maximum(log_rows - rough_log(total + one), zero) + one
         ratio = rough_log((count + half) / (total - count + half) * odds)
         ratio = maximum(maximum(ratio, zero - ratio), splat(_LEAST_RATIO))
-        weighting = minimum(total, one)
+        weighting = minimum(maximum(total - too_rare, zero), one)
         for power in range(4):
             factor = idf if power < 2 else ratio
             weighting = weighting * (one + load(powers, power * LANES) * (factor - one))
