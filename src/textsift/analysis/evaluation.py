@@ -55,7 +55,8 @@ def _places(known: Sequence[Label], labels: Sequence[Label]) -> tuple[Integers, 
     """Where each label stands among the known ones and then the unseen ones, and those."""
     exact = {str(label): place for place, label in enumerate(known)}
     alike = {_likeness(label): place for place, label in enumerate(known)}
-    places, unseen = [], []
+    places: list[int] = []
+    unseen: list[Label] = []
     for label in labels:
         place = exact.get(str(label), alike.get(_likeness(label)))
         if place is None:

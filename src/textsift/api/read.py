@@ -71,7 +71,9 @@ def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> D
     """
     given = normalised(arguments, DataArguments)
     options = take_file_options(given)
-    extra = {name: given[name] for name in ("weight", "group", "date") if name in given}
+    extra: dict[str, Any] = {
+        name: given[name] for name in ("weight", "group", "date") if name in given
+    }
     if labels is None:
         if lists := [name for name, value in extra.items() if not isinstance(value, str)]:
             raise TextsiftError(f"For a file or a frame, {listed(lists)} is the name of a column.")

@@ -48,7 +48,7 @@ def _fail(message: object) -> NoReturn:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    logging.getLogger("textsift").addHandler(Notices())
+    logging.getLogger("textsift").handlers = [Notices()]
     # As an exception, termination removes half-written files on its way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -21,7 +21,7 @@ Data = Annotated[
     str,
     Argument(
         metavar="DATA",
-        help="Labelled text: a table, a folder for each class, an archive, a glob, a URL, or - for standard input.",
+        help="A table, a folder of class folders, an archive, a glob, a URL, or - for stdin.",
     ),
 ]
 

@@ -25,7 +25,8 @@ def _pairs(settings: list[str]) -> dict[str, str]:
 def _refuse_to_replace_default() -> None:
     if os.path.lexists(_DEFAULT_OUTPUT):
         raise TextsiftError(
-            f"{_DEFAULT_OUTPUT} exists already. Give -o another name, or -o {_DEFAULT_OUTPUT} to replace it."
+            f"{_DEFAULT_OUTPUT} exists already. "
+            f"Give -o another name, or -o {_DEFAULT_OUTPUT} to replace it."
         )
 
 

@@ -1,7 +1,7 @@
 """Tells which columns hold the text, the labels and the ids."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
@@ -13,6 +13,7 @@ from textsift.errors import TextsiftError, listed, quoted
 
 _SAMPLE_ROWS = 5000
 _CLEARLY_LONGER = 2.0
+_FILLED_SHARE = 0.03
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[^\s\p{L}]*\p{L}\S*"
 _DATE = r"^\s*(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})"
 
@@ -50,8 +51,8 @@ def find_text(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> list
         if not named and names.is_named(name, names.LABEL | names.ID):
             continue
         # Texts differ from row to row, unlike long class names or film titles.
-        variety = min(2 * column.n_unique() / max((column != "").sum(), 1), 1)
-        count = float(column.str.count_matches(_WORD).sum()) * variety
+        variety = min(2 * column.n_unique() / max(int((column != "").sum()), 1), 1)
+        count = int(column.str.count_matches(_WORD).sum()) * variety
         if count:
             words[name] = count * (_CLEARLY_LONGER if named else 1)
     ranked = sorted(words, key=words.__getitem__, reverse=True)
@@ -64,22 +65,30 @@ def find_text(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> list
             "Choose with --text, and repeat it to use several together."
         )
     raise TextsiftError(
-        f"{table.name} has no column that looks like text. Give --text one of {listed(table.columns)}."
+        f"{table.name} has no column that looks like text. "
+        f"Give --text one of {listed(table.columns)}."
     )
 
 
 def _could_be_label(column: pl.Series) -> bool:
-    column = column.drop_nulls()
+    rows, column = len(column), column.drop_nulls()
+    named = names.is_named(column.name, names.LABEL)
+    if len(column) < _FILLED_SHARE * rows and not named:
+        return False
     if column.dtype == pl.List:
         return column.list.len().sum() > 0 and not column.dtype.inner.is_nested()  # type: ignore[attr-defined]
     distinct = column.n_unique()
     if distinct < 2 or (column.dtype == pl.String and column.str.contains(_DATE).all()):
         return False
-    if names.is_named(column.name, names.LABEL) or distinct <= max(len(column) / 2, 2):
+    if named or distinct <= max(len(column) / 2, 2):
         return True
-    if values.is_numeric(column):
-        return bool((values.numbers(column) % 1 > 0).any())
-    return column.dtype == pl.String and bool(values.holds_lists(column))
+    return _has_fractions(column) or (
+        column.dtype == pl.String and bool(values.holds_lists(column))
+    )
+
+
+def _has_fractions(column: pl.Series) -> bool:
+    return values.is_numeric(column) and (values.numbers(column).drop_nans() % 1 > 0).any()
 
 
 def _stem(name: str) -> str:
@@ -88,33 +97,30 @@ def _stem(name: str) -> str:
     return (match[1] or match[2]) if match else ""
 
 
+def _is_flag(column: pl.Series) -> bool:
+    flags = values.flags(column)
+    if flags is None or (names.is_exactly(column.name, names.THE_LABEL) and not _stem(column.name)):
+        return False
+    return bool((flags != values.BLANK).any())
+
+
 def _candidates(columns: list[pl.Series]) -> list[list[str]]:
     """Sets of columns that could hold the labels between them."""
-    flagged, numbered, alone = defaultdict(list), defaultdict(list), []
+    flags = {column.name for column in columns if _is_flag(column)}
+    stems = Counter(map(_stem, flags))
+    groups: dict[tuple[str, str], list[pl.Series]] = defaultdict(list)
     for column in columns:
-        flags = values.flags(column)
-        if (
-            flags is not None
-            and (flags != values.BLANK).any()
-            and not names.is_exactly(column.name, names.THE_LABEL)
-        ):
-            flagged[_stem(column.name)].append(column)
-        elif _stem(column.name) and column.name[-1].isdigit() and column.dtype != pl.List:
-            numbered[_stem(column.name)].append(column)
+        name, stem = column.name, _stem(column.name)
+        if name in flags or (stems[stem] > 1 and stem and column.is_null().all()):
+            groups["flags", stem if stems[stem] > 1 else ""].append(column)
+        elif stem and name[-1].isdigit() and column.dtype != pl.List and not _has_fractions(column):
+            groups["codes", stem].append(column)
         else:
-            alone.append([column])
-    families = [family for stem, family in flagged.items() if stem and len(family) > 1]
-    loose = [
-        column
-        for family in flagged.values()
-        if not any(family is other for other in families)
-        for column in family
-    ]
+            groups["alone", name].append(column)
     return [
         [column.name for column in group]
-        for group in (*families, loose, *numbered.values(), *alone)
-        if any(map(_could_be_label, group))
-        or (len(group) > 1 and values.flags(group[0]) is not None)
+        for (kind, _), group in groups.items()
+        if any(map(_could_be_label, group)) or (kind == "flags" and len(group) > 1)
     ]
 
 

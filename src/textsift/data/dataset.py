@@ -13,8 +13,9 @@ from textsift.data import columns, values
 from textsift.data.dates import read_dates
 from textsift.data.examples import Examples, Label, Layout
 from textsift.data.frames import joined_text, to_texts
-from textsift.data.labels import Labelled, infer_task, read_labels
+from textsift.data.labels import Labelled, read_labels
 from textsift.data.table import Table, plain
+from textsift.data.task_inference import infer_task
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
 
 TASK_NAMES = ("binary", "multiclass", "multilabel", "regression")
@@ -56,7 +57,7 @@ class Dataset:
     def __init__(
         self, table: Table, roles: Roles, *, literal: bool = False, test: bool = False
     ) -> None:
-        """`literal` labels are never parsed. A `test` set may lack a label that is to be dropped."""
+        """`literal` labels are never parsed. A `test` set need not have a label to drop it."""
         self.table, self.roles, self._literal, self._test = table.in_memory(), roles, literal, test
         self._frame = frame = self.table.collect()
         if not len(frame):
@@ -75,7 +76,10 @@ class Dataset:
         text = columns.select(table, roles.text, "--text") or columns.find_text(table, frame, taken)
         if both := set(text) & set(label):
             raise TextsiftError(f"The column {listed(both)} cannot be both --text and --label.")
-        label = label or columns.find_labels(table, frame, [*text, *taken])
+        self._strings = joined_text(frame, text)
+        self._has_text = self._strings.str.contains(r"\S")
+        with_text = frame.filter(self._has_text) if self._has_text.any() else frame
+        label = label or columns.find_labels(table, with_text, [*text, *taken])
         identifier = self._special.get("--id") or columns.find_id(frame, [*text, *label])
         self.layout = Layout(tuple(text), tuple(label), identifier, roles.blank_rows)
 
@@ -83,7 +87,8 @@ class Dataset:
         return len(self.examples.texts)
 
     def __repr__(self) -> str:
-        return f"<Dataset of {len(self._frame):,} rows: text {self.layout.text}, label {self.layout.label}>"
+        roles = f"text {listed(self.layout.text)}, label {listed(self.layout.label)}"
+        return f"<textsift.Dataset of {len(self._frame):,} rows: {roles}>"
 
     @property
     def task(self) -> str:
@@ -126,7 +131,9 @@ class Dataset:
         }
 
     def _labelled(self, has_text: Mask) -> Labelled:
-        cells = [values.cleaned(self._frame[name]) for name in self.layout.label]
+        # A row with no text, such as one of totals, says nothing of what the labels are.
+        blanked = (pl.when(self._has_text).then(self._frame[name]) for name in self.layout.label)
+        cells = [values.cleaned(column) for column in pl.select(blanked)]
         return read_labels(
             cells,
             self.roles.task or infer_task(cells, self._literal),
@@ -175,8 +182,7 @@ class Dataset:
 
     @cached_property
     def _usable(self) -> tuple[Examples, Mask, dict[str, int]]:
-        strings = joined_text(self._frame, self.layout.text)
-        has_text = strings.str.contains(r"\S").to_numpy()
+        strings, has_text = self._strings, self._has_text.to_numpy()
         labelled = self._labelled(has_text)
         wanted, weights = self._wanted(labelled), self._weights()
         dates = (
@@ -200,7 +206,8 @@ class Dataset:
             usable &= condition
         if not usable.any():
             raise TextsiftError(
-                f"{self.table.name} has no usable rows: {_reasons(skipped)}. Check --text and --label."
+                f"{self.table.name} has no usable rows: {_reasons(skipped)}. "
+                "Check --text and --label."
             )
 
         answers, groups = labelled.answers[usable], self._groups()

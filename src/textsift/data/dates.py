@@ -37,7 +37,8 @@ def read_dates(column: pl.Series) -> Floats:
     if (unread := seconds.is_null() & column.is_not_null()).any():
         row = unread.arg_true()[0]
         raise TextsiftError(
-            f"The date column {quoted(column.name)} holds {quoted(column[row])} in row {row + 1:,}. "
-            "Write dates year first, as 2024-03-01, so that day and month cannot be confused."
+            f"The date column {quoted(column.name)} holds {quoted(column[row])} in row "
+            f"{row + 1:,}. Write dates year first, as 2024-03-01, so that day and month cannot "
+            "be confused."
         )
     return seconds.to_numpy()

@@ -38,9 +38,9 @@ def check_destination(path: Location, inputs: Iterable[Location] = ()) -> None:
     if os.path.isdir(target) or os.fspath(path).endswith(("/", os.sep)):
         raise _cannot_write(path, "it is a folder")
     for source in map(_resolved, inputs):
-        if os.path.exists(target) and os.path.exists(source):
-            if target.samefile(source) or target.is_relative_to(source):
-                raise _cannot_write(path, "it is an input, and would be lost")
+        both_exist = os.path.exists(target) and os.path.exists(source)
+        if both_exist and (target.samefile(source) or target.is_relative_to(source)):
+            raise _cannot_write(path, "it is an input, and would be lost")
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise _cannot_write(path, "it is read-only")
     try:

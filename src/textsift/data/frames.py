@@ -20,7 +20,7 @@ def as_list(values: Any, what: str) -> list[Any]:
         )
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(values, method):
-            return getattr(values, method)()  # type: ignore[no-any-return]
+            return getattr(values, method)()
     return values if isinstance(values, list) else list(values)
 
 

@@ -37,7 +37,7 @@ def text_columns(table: Table, layout: Layout, given: Sequence[str] = ()) -> lis
     if found := table.find_all(layout.text):
         return found
     raise TextsiftError(
-        f"The model was trained on {listed(layout.text)}, but {table.name.replace('The data', 'the data')} has "
+        f"The model was trained on {listed(layout.text)}, but these rows have "
         f"{listed(table.columns)}. Rename the columns, or name them with --text."
     )
 

@@ -1,4 +1,4 @@
-"""Label columns to a task and its answers."""
+"""Label columns to labels and answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +9,10 @@ import polars as pl
 
 from textsift import limits
 from textsift.arrays import Array, Integers, Mask
-from textsift.data import names, values
+from textsift.data import values
 from textsift.data.examples import Label
 from textsift.data.table import plain
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
-
-_LEVELS_THAT_ARE_CLASSES = 3
 
 
 @dataclass(frozen=True)
@@ -28,71 +26,13 @@ class Labelled:
     exhaustive: bool = True
 
 
-def _numeric_task(column: pl.Series) -> str:
-    cells, numbers = column.drop_nulls(), values.numbers(column).fill_nan(None).drop_nulls()
-    named_as_classes = names.is_named(column.name, names.CLASSES)
-    if column.dtype == pl.String and cells.str.contains(",", literal=True).any():
-        pairs = not cells.str.contains(r"^\s*-|,0|\.").any() and values.holds_lists(cells)
-        if (
-            pairs
-            and not cells.str.contains(",", literal=True).all()
-            and not names.is_named(column.name, names.AMOUNTS)
-        ):
-            example = cells.filter(cells.str.contains(",", literal=True))[0]
-            raise TextsiftError(
-                f"In the column {quoted(column.name)}, {quoted(example)} could be a number or a list "
-                "of labels. Give --task regression or --task multilabel."
-            )
-    if (numbers % 1 != 0).any():
-        return "regression"
-    levels = numbers.n_unique()
-    padded = column.dtype == pl.String and cells.str.contains(r"^\s*0\d").any()
-    if (
-        levels <= _LEVELS_THAT_ARE_CLASSES
-        or padded
-        or (named_as_classes and levels <= max(len(cells) / 3, 10))
-    ):
-        return "multiclass"
-    raise TextsiftError(
-        f"The column {quoted(column.name)} holds whole numbers from {numbers.min():g} to "  # type: ignore[str-bytes-safe]
-        f"{numbers.max():g}, which could be classes or amounts. "
-        "Give --task multiclass or --task regression."
-    )
-
-
-def infer_task(columns: Sequence[pl.Series], literal: bool) -> str:
-    """With `literal`, values are what their Python types say. Two classes are still "multiclass"."""
-    column = columns[0]
-    if len(columns) > 1:
-        return "multilabel"
-    if literal:
-        kind = column.dtype
-        return (
-            "multilabel" if kind == pl.List else "regression" if kind.is_float() else "multiclass"
-        )
-    if column.dtype != pl.List and values.is_numeric(column):
-        if column.dtype != pl.String or not column.str.contains(r"[;|]|,.*,").any():
-            return _numeric_task(column)
-    if column.dtype == pl.String:
-        lists = values.holds_lists(column)
-        if lists is None:
-            example = column.filter(column.str.contains("[;|,\n]"))[0]
-            raise TextsiftError(
-                f"In the column {quoted(column.name)}, {quoted(example)} could be one class or a "
-                "list of labels. Give --task multiclass or --task multilabel."
-            )
-        column = values.split_cells(column) if lists else column
-    several = column.dtype == pl.List and (column.list.len() > 1).any()
-    return "multilabel" if several else "multiclass"
-
-
 def _classes(column: pl.Series, merge: bool) -> tuple[tuple[Label, ...], Integers]:
     """With `merge`, spellings that differ only in case or space become the commonest of them."""
     labels, positions = values.encode(column)
     if len(labels) > limits.LABELS:
         raise TextsiftError(
-            f"The column {quoted(column.name)} has {len(labels):,} different labels, over the limit "
-            f"of {limits.LABELS:,}. Check --label, or give --task regression for numbers."
+            f"The column {quoted(column.name)} has {len(labels):,} different labels, over the "
+            f"limit of {limits.LABELS:,}. Check --label, or give --task regression for numbers."
         )
     if not merge or column.dtype != pl.String:
         return tuple(labels), positions
@@ -199,8 +139,9 @@ def _several(
     blank = np.flatnonzero(has_text & ~labelled.given)
     if len(blank) and blank_rows is None:
         raise TextsiftError(
-            f"Every label cell is blank in {counted(len(blank), 'row')}, first in row {blank[0] + 1:,}. "
-            "Give --blank-rows skip if they are not labelled yet, or --blank-rows none if no label applies."
+            f"Every label cell is blank in {counted(len(blank), 'row')}, first in row "
+            f"{blank[0] + 1:,}. Give --blank-rows skip if they are not labelled yet, or "
+            "--blank-rows none if no label applies."
         )
     return replace(labelled, given=labelled.given | (blank_rows == "none"))
 

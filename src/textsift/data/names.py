@@ -20,7 +20,7 @@ CLASSES = _words(
     "label class classe category categorie sentiment polarity topic intent tag code type emotion "
     "genre language kategorie klasse etiqueta categoria"
 )
-AMOUNTS = _words("score rating star grade price amount value")
+AMOUNTS = _words("score rating star grade")
 LABEL = THE_LABEL | CLASSES | AMOUNTS
 ID = _words("id uuid guid key idx index file")
 

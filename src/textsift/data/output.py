@@ -1,6 +1,7 @@
 """Writes batches of rows in the format that a file's extension names."""
 
 import json
+import math
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +17,7 @@ from textsift.errors import TextsiftError, listed, quoted
 _FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
 _NUMBER = r"^\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?%?\s*$"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
-_EXCEL_DIGITS = 15
+_EXCEL_EXACT_BELOW = 10**15
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Results:
 
 
 def _without_nan(value: Any) -> Any:
-    if isinstance(value, float) and value - value != 0:
+    if isinstance(value, float) and not math.isfinite(value):
         return None
     if isinstance(value, list | tuple):
         return [_without_nan(item) for item in value]
@@ -149,7 +150,7 @@ def _write_row(sheet: Any, row: int, cells: Iterable[Any]) -> None:
     for column, cell in enumerate(cells):
         if isinstance(cell, bool):
             sheet.write_boolean(row, column, cell)
-        elif (isinstance(cell, float) and cell - cell == 0) or (isinstance(cell, int) and abs(cell) < 10**_EXCEL_DIGITS):
+        elif isinstance(cell, int | float) and abs(cell) < _EXCEL_EXACT_BELOW:
             sheet.write_number(row, column, cell)
         elif cell is not None and (text := str(cell)):
             if (
@@ -207,7 +208,8 @@ def writer_for(path: Location) -> Callable[[Results], None]:
     suffix = PurePath(path).suffix.lower() or ".csv"
     if suffix not in _WRITERS:
         raise TextsiftError(
-            f"Cannot tell what to write to {quoted(os.fspath(path))}. End it in one of {listed(_WRITERS)}."
+            f"Cannot tell what to write to {quoted(os.fspath(path))}. "
+            f"End it in one of {listed(_WRITERS)}."
         )
 
     def write(results: Results) -> None:

@@ -1,7 +1,6 @@
 """The one way in: whatever holds the user's data, as a table."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,54 +11,10 @@ import polars as pl
 
 from textsift.data.frames import python_table
 from textsift.data.sources import Source, decompressed, resolve
-from textsift.data.table import FileOptions, Table, plain
+from textsift.data.table import FileOptions, Table
 from textsift.errors import TextsiftError, listed
 
-_DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_SAMPLE_BYTES = 1 << 16
-
-
-def _has_header_for(sample: str, expected: tuple[str, ...]) -> bool:
-    """Whether the first line is a row of column names that holds the expected ones."""
-    first = re.split(r"[\r\n]", sample.lstrip(), maxsplit=1)[0]
-    cells = {plain(cell.strip().strip('"')) for cell in re.split(r"[,;\t|@]", first)}
-    named = [plain(name) for name in expected if not name.isdigit()]
-    return bool(named) and cells.issuperset(named) and not re.search(r"[a-z][.!?]( |$)", first)
-
-
-def _read_text(source: Source, options: FileOptions) -> Table:
-    from textsift.data.formats import decoding, delimited, lines, records
-
-    file = decoding.TextFile.open(source, options.encoding)
-    sample = file.sample(_SAMPLE_BYTES)
-    if options.separator is not None:
-        return delimited.read_delimited(file, options)
-    if re.match(r"\s*<(!doctype html|html)", sample, re.IGNORECASE):
-        raise TextsiftError(
-            f"{source.name} is a web page, not data. Save or export the table itself."
-        )
-    if source.suffix in (".json", ".jsonl", ".ndjson") or re.match(
-        r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', sample
-    ):
-        one_a_line = re.match(r'\s*(\{[^\r\n]*\}|"[^\r\n]*")\s*[\r\n]\s*[{"]', sample)
-        whole = source.suffix == ".json" or re.match(r"\s*(\[|\{\s*[\r\n])", sample)
-        if source.suffix == "" and not one_a_line and len(sample) < _SAMPLE_BYTES // 2:
-            whole = True
-        return (
-            records.read_json(file) if whole and not one_a_line else records.read_json_lines(file)
-        )
-    labelled = [
-        bool(re.search(r"(^|\s)__label__\S", line)) for line in sample.splitlines()[:20] if line
-    ]
-    if source.suffix not in _DELIMITED_SUFFIXES and sum(labelled) > len(labelled) / 2:
-        return lines.read_fasttext(file)
-    if labelled[:1] == [True] and sample.lstrip().startswith("__label__"):
-        return lines.read_fasttext(file)
-    is_table = source.suffix in _DELIMITED_SUFFIXES or _has_header_for(sample, options.expected)
-    if options.lines and not is_table and options.header is None:
-        return lines.read_plain(file)
-    return delimited.read_delimited(file, options)
 
 
 def _read_members(source: Source, archive: Any, options: FileOptions) -> Table:
@@ -72,7 +27,10 @@ def _read_members(source: Source, archive: Any, options: FileOptions) -> Table:
 
 
 def _read_source(source: Source, options: FileOptions, unpack: bool = True) -> Table:
-    """A file's first bytes say more of its format than its name does."""
+    """A file's first bytes say more of its format than its name does.
+
+    Each reader is imported when it is needed, since their libraries are slow to load.
+    """
     if source.path is not None and source.path.is_dir():
         return _read_members(replace(source, suffix=""), None, options)
     source = decompressed(source)
@@ -100,7 +58,9 @@ def _read_source(source: Source, options: FileOptions, unpack: bool = True) -> T
         from textsift.data.formats.parquet import read_parquet
 
         return read_parquet(source)
-    return _read_text(source, options)
+    from textsift.data.formats.text import read_text
+
+    return read_text(source, options)
 
 
 def _chain(name: str, tables: list[Table]) -> Table:

@@ -17,8 +17,8 @@ from textsift.errors import TextsiftError, quoted
 YES, NO, BLANK = 1, 0, -1
 
 _FLAGS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "x", "✓", "✔"), YES),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n"), NO),
+    **dict.fromkeys(("1.0", "true", "yes", "y", "x", "✓", "✔"), YES),
+    **dict.fromkeys(("0.0", "false", "no", "n"), NO),
     "": BLANK,
 }
 _NUMBER = r"^[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?$"
@@ -49,12 +49,18 @@ def encode(column: pl.Series) -> tuple[list[Any], Integers]:
     return distinct.to_list(), positions.to_numpy()
 
 
+def _spelling(value: object) -> str:
+    """One spelling for 1, 1.00, 1,0 and 1e0."""
+    text = plain(value)
+    return str(float(text.replace(",", "."))) if re.match(_NUMBER, text) else text
+
+
 def flags(column: pl.Series) -> Array | None:
     """YES, NO or BLANK for each row, if that is all that the column holds."""
-    if column.dtype == pl.List or column.head(1000).n_unique() > len(_FLAGS):
+    if column.dtype == pl.List or column.head(1000).n_unique() > 3 * len(_FLAGS):
         return None
     values, positions = encode(column)
-    meanings = [_FLAGS.get(plain(value)) for value in values]
+    meanings = [_FLAGS.get(_spelling(value)) for value in values]
     return None if None in meanings else np.array([*meanings, BLANK], np.int8)[positions]
 
 
@@ -64,7 +70,8 @@ def is_numeric(column: pl.Series) -> bool:
         return column.dtype.is_numeric()
     strings = column.drop_nulls().unique().str.strip_chars()
     numbers = strings.filter(~strings.str.contains(_NOT_A_NUMBER)).str.contains(_NUMBER)
-    return len(numbers) > 0 and numbers.sum() >= 0.9 * len(numbers)
+    fractions = strings.str.contains(r"^[-+]?\d*\.\d+$").any()
+    return numbers.sum() > (0.5 if fractions else 0.9) * len(numbers)
 
 
 def numbers(column: pl.Series) -> pl.Series:
@@ -92,7 +99,8 @@ def amounts(column: pl.Series, role: str, decimal_commas: bool) -> Floats:
         row = wrong.arg_true()[0]
         raise TextsiftError(
             f"The {role} column {quoted(column.name)} holds {quoted(column[row])} in row "
-            f"{row + 1:,}, which is not a finite number. Correct it, or leave it blank to skip the row."
+            f"{row + 1:,}, which is not a finite number. Correct it, or leave it blank to "
+            "skip the row."
         )
     return parsed.to_numpy()
 

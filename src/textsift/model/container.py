@@ -1,4 +1,4 @@
-"""A model file's outside: safetensors, with one JSON document that holds a version and a checksum."""
+"""A model file's outside: safetensors, with a version and a checksum in its metadata."""
 
 import hashlib
 import json
@@ -34,7 +34,7 @@ def pack(content: dict[str, Any], arrays: Mapping[str, Array]) -> bytes:
 
 def damaged(path: str, cause: object) -> TextsiftError:
     return TextsiftError(
-        f"{path} is damaged, or is not a textsift model ({cause}). Copy it again, or train it again."
+        f"{path} is damaged, or is not a textsift model ({cause}). Copy or train it again."
     )
 
 
@@ -46,8 +46,8 @@ def unpack(path: str) -> tuple[Any, dict[str, Array]]:
             document = json.loads((file.metadata() or {})[_KEY])
             if document["format"] > FORMAT:
                 raise TextsiftError(
-                    f"{path} was saved by a newer textsift, in format {document['format']}; this one "
-                    f"reads up to format {FORMAT}. Upgrade textsift."
+                    f"{path} was saved by a newer textsift, in format {document['format']}; this "
+                    f"one reads up to format {FORMAT}. Upgrade textsift."
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         intact = document["format"] == FORMAT and document["sha256"] == _checksum(

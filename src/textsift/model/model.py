@@ -22,6 +22,8 @@ from textsift.text.texts import Texts
 from textsift.text.tokens import tokenize
 
 _SCORERS: dict[str, type[Scorer]] = {LinearScorer.kind: LinearScorer}
+# These name the user's files, or grow with the number of labels.
+_UNSAVED = ("source", "file", "columns", "labels", "per_label", "confusion", "test")
 
 
 @dataclass(eq=False, repr=False)
@@ -98,7 +100,7 @@ class Model:
             "label_rows": list(self.training["labels"].values()),
             "layout": asdict(self.layout),
             "scorer": {"kind": self.scorer.kind, **settings},
-            "training": {key: value for key, value in self.training.items() if key in _SAVED},
+            "training": {key: value for key, value in self.training.items() if key not in _UNSAVED},
         }
         return container.pack(content, _prefixed("scorer.", weights) | _prefixed("head.", head))
 
@@ -107,12 +109,6 @@ class Model:
         content = self.to_bytes()
         with replacing(path) as file:
             file.write(content)
-
-
-# What names the user's files, or grows with the square of the labels, stays out of the file.
-_SAVED = frozenset(
-    ["version", "task", "rows", "model", "recipes", "recipes_compared", "seed", "folds", "validation", "calibrated", "balanced", "max_bytes", "validated_rows", "metrics", "intervals", "baseline"]
-)
 
 
 def _prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
@@ -127,6 +123,7 @@ def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
 
 def _head(arrays: dict[str, Array], outputs: int) -> Head:
     knots = (len(arrays["knots"]), outputs)
+    shapes: dict[str, list[tuple[int, ...]]]
     shapes = {"knots": [knots], "bends": [knots], "interval": [(0,), (2,)]}
     for name, array in arrays.items():
         fits = array.shape in shapes.get(name, [(outputs,)])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from textsift.errors import notify
@@ -17,6 +18,9 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
+
+signed = cast(Callable[[Any], int], np.int64)
+"""In a kernel `int` leaves an unsigned value unsigned, and mixing the two gives a float."""
 
 
 def kernel(function: Function) -> Function:

@@ -7,6 +7,7 @@ the identity on a handful of rows.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,8 +18,8 @@ _KNOT_PLACES = np.array([0.2, 0.5, 0.9])
 _SLOPES = len(_KNOT_PLACES) + 1
 _BINS = 96
 _MOST_CELLS, _FEWEST_ROWS = 300_000, 2000
-_MOST_STEPS = 40
-_SMALL_GAIN = 0.05
+_MOST_STEPS = 60
+_SMALL_GAIN = 0.1
 
 # The parameters are the slopes and then one free term.
 _PRIOR_MEAN = np.array([1.0] * _SLOPES + [0.0])
@@ -43,12 +44,12 @@ def logit(probabilities: Floats) -> Floats:
 
 def _knots(wrong: Floats, right: Floats) -> Floats:
     """[knots, fits], from the mean logits of wrong and right answers."""
-    return wrong + np.maximum(right - wrong, 1) * _KNOT_PLACES[:, None]  # type: ignore[no-any-return]
+    return wrong + np.maximum(right - wrong, 1) * _KNOT_PLACES[:, None]
 
 
 def _segments(logits: Floats, knots: Floats) -> list[Floats]:
     """The part of each logit that lies between each pair of knots. The parts add up to it."""
-    inner = [np.clip(logits, low, high) - low for low, high in zip(knots, knots[1:], strict=False)]
+    inner = [np.clip(logits, low, high) - low for low, high in pairwise(knots)]
     return [np.minimum(logits, knots[0]), *inner, np.maximum(logits - knots[-1], 0)]
 
 
@@ -56,6 +57,24 @@ def _curve(offset: Floats, slopes: Floats, knots: Floats) -> Curve:
     """slopes: [slopes, outputs]; knots: [knots, outputs]."""
     parts = offset, slopes[0], knots, np.diff(slopes, axis=0)
     return Curve(*(np.ascontiguousarray(part, np.float64) for part in parts))
+
+
+def _objective(parameters: Floats, features: Floats, weights: Floats) -> list[Floats]:
+    """Each fit's loss, gradient and Hessian."""
+    values = np.einsum("fp,fpor->for", parameters.astype(np.float32), features)
+    peak = values.max(axis=1, keepdims=True)
+    shares = np.exp(np.maximum(values - peak, -40))
+    total = shares.sum(axis=1, keepdims=True)
+    shares /= total
+    means = np.einsum("fpor,for->fpr", features, shares)
+    spread = (features - means[:, :, None]) * np.sqrt(shares * weights[:, None])[:, None]
+    pull = np.einsum("pq,fq->fp", _PRIOR_PRECISION, parameters - _PRIOR_MEAN)
+    loss = (weights * (np.log(total) + peak)[:, 0]).sum(axis=1, dtype=np.float64)
+    return [
+        loss + (pull * (parameters - _PRIOR_MEAN)).sum(axis=1) / 2,
+        np.einsum("fpr,fr->fp", means, weights, dtype=np.float64) + pull,
+        np.einsum("fpor,fqor->fpq", spread, spread) + _PRIOR_PRECISION,
+    ]
 
 
 def _fit_choices(features: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -69,32 +88,25 @@ def _fit_choices(features: Floats, weights: Floats) -> tuple[Floats, Floats]:
     # turn that artefact into apparent skill, so slopes stay above about their standard error.
     floor = np.full((fits, size), -np.inf)
     floor[:, :_SLOPES] = np.minimum(1.5 / np.sqrt(weights.sum(axis=1, keepdims=True) + 1), 0.5)
-    best, best_loss = np.tile(_PRIOR_MEAN, (fits, 1)), np.full(fits, np.inf)
-    tried, weights = best.copy(), weights.astype(np.float32)
+    parameters, weights = np.tile(_PRIOR_MEAN, (fits, 1)), weights.astype(np.float32)
+    loss, gradient, hessian = _objective(parameters, features, weights)
+    damping, identity = np.full(fits, 0.01), np.eye(size)
     for _ in range(_MOST_STEPS):
-        values = np.einsum("fp,fpor->for", tried.astype(np.float32), features)
-        peak = values.max(axis=1, keepdims=True)
-        shares = np.exp(np.maximum(values - peak, -40))
-        total = shares.sum(axis=1, keepdims=True)
-        pull = np.einsum("pq,fq->fp", _PRIOR_PRECISION, tried - _PRIOR_MEAN)
-        loss = (weights * (np.log(total) + peak)[:, 0]).sum(axis=1, dtype=np.float64)
-        loss += (pull * (tried - _PRIOR_MEAN)).sum(axis=1) / 2
-        better = loss <= best_loss + _SMALL_GAIN
-        best[better], best_loss[better] = tried[better], loss[better]
-
-        weighted = features * (shares / total)[:, None]
-        means = weighted.sum(axis=2)
-        weighted *= weights[:, None, None]
-        gradient = np.einsum("fpr,fr->fp", means, weights, dtype=np.float64) + pull
-        hessian = np.einsum("fpor,fqor->fpq", weighted, features) + _PRIOR_PRECISION
-        hessian -= np.einsum("fpr,fqr->fpq", means * weights[:, None], means)
-        free = (tried > floor) | (gradient < 0)
-        hessian = np.where(free[:, :, None] & free[:, None], hessian, np.eye(size))
-        step = np.linalg.solve(hessian, (gradient * free)[..., None])[..., 0]
-        if better.all() and (gradient * step).sum(axis=1).max() < _SMALL_GAIN:
+        free = (parameters > floor) | (gradient < 0)
+        bend = np.where(free[:, :, None] & free[:, None], hessian, hessian * identity)
+        pull = (gradient * free)[..., None]
+        going = np.flatnonzero((pull * np.linalg.solve(bend, pull)).sum(axis=(1, 2)) > _SMALL_GAIN)
+        if not len(going):
             break
-        tried = np.where(better[:, None], np.maximum(tried - step, floor), (tried + best) / 2)
-    return best, best_loss
+        # Cut off at the floor, a Newton step can point uphill. Damping turns it downhill.
+        steps = np.linalg.solve(bend * (1 + damping[:, None, None] * identity), pull)[..., 0]
+        tried = np.maximum(parameters - steps, floor)[going]
+        found = _objective(tried, features[going], weights[going])
+        better = found[0] < loss[going] + _SMALL_GAIN
+        for kept, new in zip((parameters, loss, gradient, hessian), (tried, *found), strict=True):
+            kept[going[better]] = new[better]
+        damping[going] = np.where(better, damping[going] / 8, damping[going] * 8 + 0.2)
+    return parameters, loss
 
 
 def _histogram(logits: Floats, positive: Mask, weights: Floats) -> Floats:
@@ -128,7 +140,7 @@ def sigmoid_losses(candidates: Sequence[Floats], goals: Floats, weights: Floats)
         for logits in candidates
         for output, rows in enumerate(given)
     )
-    return fit_sigmoids(columns)[1].reshape(len(candidates), -1).sum(axis=1)  # type: ignore[no-any-return]
+    return fit_sigmoids(columns)[1].reshape(len(candidates), -1).sum(axis=1)
 
 
 def fit_softmax(

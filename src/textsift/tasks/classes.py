@@ -14,6 +14,7 @@ from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Confusion, Quality
 
 _MOST_LABELS_IN_CONFUSION = 1000
+_UNEVEN_LOG_PRIORS = 0.35
 
 
 class Multiclass(Task):
@@ -50,13 +51,24 @@ class Multiclass(Task):
         return Head(Curve.identity(self.outputs), prior, cutoff, np.empty(0))
 
     def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
-        return fit_softmax(logits, answers.values, answers.weights, plain.prior)[0]
+        """Classes of very different sizes get scores on different scales, so each needs a curve of
+        its own before they compete. Among classes of like size that would only add noise.
+        """
+        classes, weights = answers.values, answers.weights
+        if plain.prior.std() < _UNEVEN_LOG_PRIORS:
+            return fit_softmax(logits, classes, weights, plain.prior)[0]
+        own, _ = fit_sigmoids(
+            (column, classes == at, weights) for at, column in enumerate(logits.T)
+        )
+        return own.then(
+            fit_softmax(own(logits).astype(np.float32), classes, weights, plain.prior)[0]
+        )
 
     def decide(self, margins: Floats) -> Array:
         return margins.argmax(axis=1)
 
     def name_decisions(self, decisions: Array) -> list[Any]:
-        return self._label_array[decisions].tolist()  # type: ignore[no-any-return]
+        return self._label_array[decisions].tolist()
 
     def probabilities(self, values: Floats) -> Floats:
         return softmax(values)

@@ -42,3 +42,20 @@ class Curve:
         values[:] = self.offset
         _evaluate(np.ascontiguousarray(logits), self.knots, self.bends, self.slope, values)
         return values
+
+    def then(self, other: "Curve") -> "Curve":
+        """The one curve that applies this and then the other. It has the knots of both."""
+        slopes = np.cumsum([self.slope, *self.bends], axis=0)
+        heights = self.offset + self.slope * self.knots
+        heights += (self.bends * np.maximum(self.knots[:, None] - self.knots, 0)).sum(axis=1)
+        beyond = np.maximum(other.knots[:, None] - heights, 0)
+        # Where this curve reaches the other's knots: its inverse is piecewise linear too.
+        reached = (other.knots - self.offset) / self.slope
+        reached += (np.diff(1 / slopes, axis=0) * beyond).sum(axis=1)
+        knots = np.sort(np.concatenate([self.knots, reached]), axis=0)
+        inside = np.concatenate([knots[:1] - 1, (knots[:-1] + knots[1:]) / 2, knots[-1:] + 1])
+        own = self.slope + (self.bends * (inside[:, None] > self.knots)).sum(axis=1)
+        both = own * (other.slope + (other.bends * (inside[:, None] > reached)).sum(axis=1))
+        return Curve(
+            other.offset + other.slope * self.offset, both[0], knots, np.diff(both, axis=0)
+        )

@@ -16,6 +16,8 @@ from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Quality
 
 _SIGNS = np.array([-1, 1, 0], np.float32)
+_LOWEST_THRESHOLD = 0.1
+"""F1 alone would put a rare label that cannot be learned on a flood of rows."""
 
 
 def _f1_threshold(probabilities: Floats, truth: Mask, weights: Floats) -> float:
@@ -28,7 +30,7 @@ def _f1_threshold(probabilities: Floats, truth: Mask, weights: Floats) -> float:
         return 0.5
     order = np.argsort(-probabilities)
     hits, predicted = np.cumsum((weights * truth)[order]), np.cumsum(weights[order])
-    return float((hits / (predicted + hits[-1])).max())
+    return max(float((hits / (predicted + hits[-1])).max()), _LOWEST_THRESHOLD)
 
 
 class Multilabel(Task):
@@ -36,7 +38,7 @@ class Multilabel(Task):
 
     def targets(self, answers: Answers) -> Targets:
         def column(output: int) -> Floats:
-            return _SIGNS[answers.values[:, output]]  # type: ignore[no-any-return]
+            return _SIGNS[answers.values[:, output]]
 
         return Targets(self.outputs, column, True, False, answers.weights)
 

@@ -60,7 +60,7 @@ class Regression(Task):
         return margins[:, 0]
 
     def name_decisions(self, decisions: Array) -> list[Any]:
-        return decisions.tolist()  # type: ignore[no-any-return]
+        return decisions.tolist()
 
     def probabilities(self, values: Floats) -> Floats:
         raise TextsiftError("This model predicts numbers, so it has no labels or probabilities.")

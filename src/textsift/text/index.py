@@ -7,7 +7,7 @@ for empty. The top bits of a key choose where probing starts, so about 50 bits t
 import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
-from textsift.runtime.jit import kernel, subkernel
+from textsift.runtime.jit import kernel, signed, subkernel
 from textsift.runtime.lanes import prefetch
 from textsift.runtime.workers import Workers
 
@@ -51,7 +51,7 @@ def look_up(slots: Keys, shift: np.uint64, keys: Keys, count: int, numbers: Inte
     for position in range(count):
         prefetch(slots, keys[np.uint64(min(position + _LOOKAHEAD, count - 1))] >> shift)
         slot = slots[_probe(slots, shift, keys[np.uint64(position)])]
-        numbers[np.uint64(position)] = np.int64(slot & _LOW_HALF) - (slot == 0)
+        numbers[np.uint64(position)] = signed(slot & _LOW_HALF) - (slot == 0)
 
 
 class KeyIndex:

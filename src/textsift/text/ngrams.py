@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
-from textsift.runtime.jit import kernel, subkernel
+from textsift.runtime.jit import kernel, signed, subkernel
 from textsift.text.tokens import HASH_FACTOR, HASH_SEED, mix, scan, token_buffers
 
 LONGEST_WORD_NGRAM = 5
@@ -94,12 +94,12 @@ def find_terms(
             seen[at] = terms[count] = key
             if length == 1:
                 places[count] = token
-                letters = np.int64(bounds[token]) - bounds[token - one]
+                letters = signed(bounds[token]) - bounds[token - one]
                 size += fresh * min(letters + 1, _LARGEST_WORD_SIZE)
             count += np.uint64(fresh)
         if length == 1:
             distinct_words = count
-    return tokens, np.int64(distinct_words), np.int64(count), size  # type: ignore[return-value]
+    return tokens, signed(distinct_words), signed(count), size
 
 
 @subkernel

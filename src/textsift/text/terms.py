@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
-from textsift.runtime.jit import kernel
+from textsift.runtime.jit import kernel, signed
 from textsift.runtime.scratch import Scratch
 from textsift.text.ngrams import extend, find_terms, term_buffers
 from textsift.text.texts import Texts
@@ -67,7 +67,7 @@ def _collect(
             slot = key >> np.uint64(32) & np.uint64(_RECENT_WORDS - 1)
             if recent[slot] != key:
                 recent[slot] = spelled[word_count] = key
-                token = np.int64(places[word])
+                token = signed(places[word])
                 lengths[word_count] = bounds[token] - bounds[token - 1]
                 word_count += 1
                 for point in range(bounds[token - 1], bounds[token]):

@@ -17,7 +17,7 @@ from itertools import pairwise
 import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
-from textsift.runtime.jit import kernel, subkernel
+from textsift.runtime.jit import kernel, signed, subkernel
 from textsift.text.texts import Texts
 
 SPACE, LETTER, SINGLE, MARK, SEQUENCE = range(5)
@@ -78,7 +78,7 @@ def _fold(data: Array, at: int, end: int, table: Array, entries: Array) -> int:
     """Decode data[at:end] into folded entries, and return how many there are."""
     count = 0
     while at < end:
-        point = np.int64(data[np.uint64(at)])
+        point = signed(data[np.uint64(at)])
         if point < 0x80:
             entries[np.uint64(count)] = table[np.uint64(point)]
             at += 1
@@ -91,15 +91,15 @@ def _fold(data: Array, at: int, end: int, table: Array, entries: Array) -> int:
                 point = point << 6 | data[np.uint64(following)] & 0x3F
         at += width
         if at > end or point >= _CODE_POINTS:
-            point = np.int64(_REPLACEMENT_CHARACTER)
-        entry = np.int64(table[np.uint64(point)])
+            point = signed(_REPLACEMENT_CHARACTER)
+        entry = signed(table[np.uint64(point)])
         if entry >> _KIND_SHIFT == SEQUENCE:
             first = _CODE_POINTS + (entry & POINT)
             for part in range(first, first + (entry >> 21 & 0xFF)):
-                count = _append_part(entries, count, int(table[part]))
+                count = _append_part(entries, count, signed(table[part]))
             continue
         if point >> 8 == _FIRST_LEAD >> 8 and count:
-            syllable = _syllable(entries[count - 1] & POINT, int(point))
+            syllable = _syllable(entries[count - 1] & POINT, point)
             if syllable:
                 entries[count - 1] = LETTER << _KIND_SHIFT | syllable
                 continue
@@ -144,7 +144,7 @@ def scan(
         bounds[tokens] = kept
     for token in range(tokens):
         words[token + one] = mix(words[token + one])
-    return np.int64(tokens)  # type: ignore[return-value]
+    return signed(tokens)
 
 
 def token_buffers(longest_text: int) -> tuple[Array, Integers, Keys]:

@@ -21,7 +21,7 @@ class Vocabulary:
     """Numbers the terms, and after them the words too rare to be features themselves."""
     spelling_bounds: Integers
     spellings: Integers
-    """Entry e of `index` has the features spellings[spelling_bounds[e] : spelling_bounds[e + 1]]."""
+    """Entry e of `index` has the features from spelling_bounds[e] up to the next bound."""
 
 
 def _commonest(counts: Array, at_least: int, limit: int) -> Integers:

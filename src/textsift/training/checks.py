@@ -5,6 +5,8 @@ from textsift.data.examples import Examples
 from textsift.data.labels import check_size
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
 
+_MOST_LONE_ROWS = 0.9
+
 
 def check_examples(examples: Examples) -> None:
     rows, counts, answers = len(examples.texts), examples.label_counts(), examples.answers
@@ -18,7 +20,7 @@ def check_examples(examples: Examples) -> None:
         same = (
             quoted(next(iter(counts), answers[0].item()))
             if single
-            else listed(filter(counts.get, counts))
+            else listed(label for label in counts if counts[label])
         )
         raise TextsiftError(
             f"Every row has the same label ({same or 'none'}): with only one class or value there "
@@ -29,10 +31,10 @@ def check_examples(examples: Examples) -> None:
             f"--task binary takes two classes, but there are {len(counts):,}: {listed(counts)}. "
             "Choose two with --keep-label, or leave out --task."
         )
-    if answers.ndim == 1 and len(counts) == rows:
+    if answers.ndim == 1 and list(counts.values()).count(1) > _MOST_LONE_ROWS * rows:
         raise TextsiftError(
-            f"Every row has a label of its own ({listed(counts, most=3)}), so there are no classes "
-            "to learn. Check --label."
+            f"Nearly every row has a label of its own ({listed(counts, most=3)}), so there are "
+            "no classes to learn. Check --label."
         )
     check_size(rows, len(counts))
     for count, how_many in enumerate(("No", "Only one")):

@@ -73,7 +73,7 @@ def _sharing(units: Integers, rows: Mask) -> Mask:
 def make_folds(
     count: int, strata: Integers, fingerprints: Keys, groups: Integers | None, dates: Array | None
 ) -> Folds:
-    """Up to `count` folds. Rows with the same text, or the same group, never train for each other."""
+    """Up to `count` folds. Rows that share a text or a group never train for each other."""
     units = texts = distinct(fingerprints)[1]
     if groups is not None:
         # A row with no group is a group of its own, together with any copies of its text.

@@ -30,17 +30,20 @@ def _some(items: list[str], most: int = 8) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")
 
 
-def _data_lines(report: Report) -> Iterator[tuple[str, str]]:
-    file = dict(report["file"])
-    details = [
-        file.pop("format", ""),
-        *(f"--{name} {value}" for name, value in file.items() if name not in ("header", "files")),
+def _file(found: Report) -> str:
+    """The format, and what was detected as the options that would change it."""
+    options = [
+        f"--{name} {found[name]}" for name in ("sheet", "encoding", "separator") if name in found
     ]
-    details += (
-        [{"yes": "--header", "no": "--no-header"}[file["header"]]] if "header" in file else []
-    )
-    details += [f"{file['files']} files"] if "files" in file else []
-    yield "Data", f"{report['source']} ({' '.join(details).replace(' --', ': --', 1)})"
+    if "header" in found:
+        options.append("--header" if found["header"] == "yes" else "--no-header")
+    kind = found["format"] + (f", {found['files']} files" if "files" in found else "")
+    return "  ".join([kind, *options])
+
+
+def _data_lines(report: Report) -> Iterator[tuple[str, str]]:
+    yield "Data", report["source"]
+    yield "Format", _file(report["file"])
     columns = report["columns"]
     roles = [f"--text {_some(columns['text'])}", f"--label {_some(columns['label'], 4)}"]
     roles += [f"--id {columns['id']}"] if columns["id"] else []
@@ -161,7 +164,8 @@ def training_summary(report: Report) -> Iterator[RenderableType]:
         rows = counted(report["validated_rows"], "row")
         unbiased = " that did not choose the recipe" if report["recipes_compared"] > 1 else ""
         shrunk = ", after shrinking" if report["max_bytes"] else ""
-        yield f"Out-of-fold quality{shrunk}: {report['folds']} {_VALIDATION[report['validation']]}, {rows}{unbiased}"
+        folds = f"{report['folds']} {_VALIDATION[report['validation']]}"
+        yield f"Out-of-fold quality{shrunk}: {folds}, {rows}{unbiased}"
         yield _metrics(report)
     else:
         yield "No validation: the quality of this model is unknown."
@@ -170,4 +174,5 @@ def training_summary(report: Report) -> Iterator[RenderableType]:
         yield f"Test quality: {counted(test['rows'], 'row')} of {escaped(test['source'])}"
         yield _metrics(test)
     yield ""
-    yield f"Saved {escaped(report['output'])} ({_size(report['bytes'])}) in {report['seconds']:.1f} s."
+    saved = f"{escaped(report['output'])} ({_size(report['bytes'])})"
+    yield f"Saved {saved} in {report['seconds']:.1f} s."

@@ -33,7 +33,7 @@ def _label_studio(task: Record) -> Record:
         return {"id": task.get("id"), **data, **chosen}
     except (KeyError, TypeError, AttributeError):
         raise TextsiftError(
-            f"A task in this Label Studio export has an unknown shape, with the keys {listed(task)}. "
+            f"A Label Studio task has an unknown shape, with the keys {listed(task)}. "
             "Export the project again as JSON."
         ) from None
 

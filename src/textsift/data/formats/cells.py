@@ -15,7 +15,7 @@ from textsift import limits
 from textsift.arrays import Array, Integers, Mask
 from textsift.data.formats.decoding import TextFile, too_long
 from textsift.errors import TextsiftError
-from textsift.runtime.jit import kernel
+from textsift.runtime.jit import kernel, signed
 
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 _FINE, _NEVER_CLOSED, _TEXT_AFTER_QUOTE = range(3)
@@ -63,7 +63,7 @@ def _split(
                     written += one
                     at += one
                 if at + one >= size and not (final and at < size and data[at] == _QUOTE):
-                    return np.int64(done), count, lines_done, _NEVER_CLOSED * final, opened  # type: ignore[return-value]
+                    return signed(done), count, lines_done, _NEVER_CLOSED * final, opened
                 byte = data[at]
                 at += one
                 if byte == _QUOTE:
@@ -76,7 +76,7 @@ def _split(
             while at < size and data[at] == _SPACE and separator != _SPACE:
                 at += one
             if at < size and data[at] != separator and data[at] != _LF and data[at] != _CR:
-                return np.int64(done), count, lines_done, _TEXT_AFTER_QUOTE, opened  # type: ignore[return-value]
+                return signed(done), count, lines_done, _TEXT_AFTER_QUOTE, opened
         else:
             at = start
             while at < size and data[at] != separator and data[at] != _LF and data[at] != _CR:
@@ -100,7 +100,7 @@ def _split(
         count += 1
         line += 1
         done, lines_done, first_cell, last_filled = min(at, size), line, cells, 0
-    return np.int64(done), count, lines_done, _FINE, 0  # type: ignore[return-value]
+    return signed(done), count, lines_done, _FINE, 0
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,9 @@ _ENCODINGS = (
 )
 
 
-def detect_encoding(content: bytes) -> str | None:
-    """None if the bytes are not text."""
+def detect_encoding(content: bytes) -> str:
     result = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-    return result["encoding"]
+    return result["encoding"] or "utf-8"  # Control characters make chardet call text binary.
 
 
 def codec_named(encoding: str) -> str:
@@ -55,11 +54,6 @@ class TextFile:
     @classmethod
     def open(cls, source: Source, encoding: str | None) -> "TextFile":
         encoding = encoding or detect_encoding(source.head(_EXAMINED_BYTES))
-        if encoding is None:
-            raise TextsiftError(
-                f"{source.name} is not text, nor in a format that textsift reads. "
-                "If it is text, name its --encoding."
-            )
         return cls(source, codec_named(encoding))
 
     @property
@@ -86,8 +80,8 @@ class TextFile:
     def _undecodable(self, position: int) -> TextsiftError:
         before = self.source.head(position).decode(self.encoding, "ignore").encode()
         return TextsiftError(
-            f"{self.name}, line {_line_breaks(before) + 1:,}: this is not valid {self.encoding}. "
-            "Name the file's encoding, as in --encoding cp1252."
+            f"{self.name}, line {_line_breaks(before) + 1:,}: this is not text in {self.encoding}. "
+            "If the file is text, name its encoding, as in --encoding cp1252."
         )
 
     def sample(self, size: int) -> str:

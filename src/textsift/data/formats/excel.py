@@ -8,6 +8,9 @@ from textsift.data.sources import Source
 from textsift.data.table import FileOptions, Table, plain
 from textsift.errors import TextsiftError, listed, quoted
 
+_ROWS_OF_NOTES = 10
+"""A sheet no longer than this, beside a longer one, is taken for notes."""
+
 
 def _sheets(source: Source, wanted: str | None) -> dict[str, pl.DataFrame]:
     """The wanted sheet, or else each that is visible and not empty."""
@@ -40,6 +43,9 @@ def read_excel(source: Source, options: FileOptions) -> Table:
             f"{source.name} cannot be read as a workbook ({cause}). "
             "If it has a password, save a copy without."
         ) from None
+    longest = max((grid.height for grid in sheets.values()), default=0)
+    if longest > 2 * _ROWS_OF_NOTES:
+        sheets = {title: grid for title, grid in sheets.items() if grid.height > _ROWS_OF_NOTES}
     if len(sheets) > 1:
         raise TextsiftError(
             f"{source.name} has the sheets {listed(sheets)}. Choose one with --sheet."

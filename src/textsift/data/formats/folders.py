@@ -131,10 +131,8 @@ def only_table(source: Source, members: Members) -> Source | None:
     if not tables or len(members) - len(tables) > max(len(tables), 3):
         return None
     if len(tables) > 1:
-        raise TextsiftError(
-            f"{source.name} holds several tables. Name one, or several with a pattern: "
-            f"{listed((_full_name(source, member) for member in tables), most=5)}."
-        )
+        choices = ", ".join(_full_name(source, member) for member in tables[:5])
+        raise TextsiftError(f"{source.name} holds several tables. Name one: {choices}.")
     content = members[tables[0]]()
     return Source(
         _full_name(source, tables[0]), lambda: io.BytesIO(content), suffix_of(tables[0][-1])
@@ -165,14 +163,15 @@ def _decode(content: bytes, name: str, encoding: str | None, seen: Counter[str])
         raise TextsiftError(
             f"{name} is over {limits.TEXT_BYTES // 10**6} MB, the limit for one text."
         )
-    encoding = encoding or detect_encoding(content)
-    if encoding is None:
-        return None
-    seen[codec := codec_named(encoding)] += 1
+    codec = codec_named(encoding or detect_encoding(content))
     try:
-        return content.decode(codec).removeprefix("\ufeff")
+        text = content.decode(codec).removeprefix("\ufeff")
     except UnicodeError:
-        raise TextsiftError(f"{name} is not valid {codec}. Name its --encoding.") from None
+        if encoding:
+            raise TextsiftError(f"{name} is not text in {codec}. Leave out --encoding.") from None
+        return None
+    seen[codec] += 1
+    return text
 
 
 def read_documents(

@@ -7,7 +7,7 @@ import polars as pl
 from textsift.data.formats.decoding import TextFile
 from textsift.data.table import Table
 
-_LABEL = r"(?:^|[ \t]+)__label__[^ \t]+"
+_LABEL = r"(?:^|\s+)__label__\S+"
 
 
 def _lines(file: TextFile) -> Iterator[pl.DataFrame]:
@@ -22,10 +22,10 @@ def read_plain(file: TextFile) -> Table:
 
 def read_fasttext(file: TextFile) -> Table:
     line = pl.col("text")
-    name = pl.element().str.strip_chars(" \t").str.strip_prefix("__label__").str.strip_suffix(",")
+    name = pl.element().str.strip_chars().str.strip_prefix("__label__").str.strip_suffix(",")
     labels = line.str.extract_all(_LABEL).list.eval(name)
     columns = {
-        "text": line.str.replace_all(_LABEL, "").str.strip_chars(" \t"),
+        "text": line.str.replace_all(_LABEL, "").str.strip_chars(),
         "label": pl.when(labels.list.len() > 0).then(labels),
     }
 

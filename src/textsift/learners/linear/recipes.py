@@ -103,7 +103,7 @@ def default_recipe(texts: Texts, targets: Targets, options: LinearOptions) -> Re
 
 
 def neighbours(default: Recipe, outputs: int) -> list[Recipe]:
-    """The default, then its block of lanes with characters or without, then for few outputs the other."""
+    """Blocks of eight, with characters and without; the default and its own block come first."""
     lower, higher = round(default.C / 2.5, 2), round(default.C * 2.5, 2)
     weightings = ("idf", "mild", "mixed", "nb")
     base = replace(default, char_weight=default.char_weight or 0.25)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from textsift.arrays import Array, Floats, Integers, Keys, Mask
-from textsift.runtime.jit import kernel, subkernel
+from textsift.runtime.jit import kernel, signed, subkernel
 from textsift.runtime.lanes import LANES, load, prefetch, splat, store
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores
@@ -32,7 +32,7 @@ def sum_rows(weights: Floats, start: int, width: int, rows: Integers, count: int
     total = splat(0)
     for position in range(count):
         total += load(weights, rows[np.uint64(position)] * width + start)
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 @kernel
@@ -64,8 +64,8 @@ def _score(
         count = term_count
         for word in range(word_count):
             if found[np.uint64(word)] < 0:
-                token = np.int64(places[word])
-                first, end = np.int64(bounds[token - 1]), np.int64(bounds[token])
+                token = signed(places[word])
+                first, end = signed(bounds[token - 1]), signed(bounds[token])
                 count = spell(points, first, end, character_bits, keys, count)
         look_up(slots, shift, keys[term_count:], count - term_count, found[term_count:])
         kept = np.uint64(0)
@@ -76,7 +76,7 @@ def _score(
         known[row] = kept > 0
         scale = splat(1 / np.sqrt(np.float32(max(size, 1))))
         for start in range(0, width, LANES):
-            total = sum_rows(weights, start, width, found, np.int64(kept))
+            total = sum_rows(weights, start, width, found, signed(kept))
             store(logits, row * logits.shape[1] + start, total * scale + load(bias, start))
 
 
@@ -102,7 +102,7 @@ class LinearScorer:
     def rounded(
         cls, ngrams: Ngrams, keys: Keys, weights: Floats, bias: Floats, *, coarse: bool
     ) -> Self:
-        """Round now to what a file will hold, so that saving changes no score. Uses up `weights`."""
+        """Round `weights`, in place, to what a file holds, so that saving changes no score."""
         top = _LEVELS**2 if coarse else 1 << 14
         peaks = np.maximum(weights.max(initial=0), -weights.min(initial=0))
         steps = np.full(len(bias), max(peaks, 1e-12) / top, np.float32)
@@ -154,7 +154,12 @@ class LinearScorer:
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings = {"ngrams": self._ngrams.words, "chars": list(self._ngrams.characters)}
         bias = self._bias[: self.outputs]
-        return settings, dict(keys=self._keys, weights=self._stored, steps=self._steps, bias=bias)
+        return settings, {
+            "keys": self._keys,
+            "weights": self._stored,
+            "steps": self._steps,
+            "bias": bias,
+        }
 
     @classmethod
     def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:

@@ -60,7 +60,7 @@ def _dot(features: Integers, values: Array, start: int, end: int, table: Floats)
         at += one + one
     if (end - start) & 1:
         even += load(table, features[at] * _FEATURE) * splat(values[at])
-    return even + odd  # type: ignore[no-any-return]
+    return even + odd
 
 
 @kernel
@@ -160,13 +160,13 @@ def solve(
     goal = None
     for _ in range(_MOST_EPOCHS):
         motion = np.zeros(LANES, np.float32)
-        for number in random.permutation(len(shards)):
+        for number in random.permutation(len(shards)).tolist():
             workers.check()
-            matrix, rows = shards[number].matrix, shards[number].rows
+            shard: Shard = shards[number]
+            matrix, rows = shard.matrix, shard.rows
             random.shuffle(orders[number])
-            _sweep(
-                *matrix.arrays, orders[number], hinge, table, bias, state[rows], rests[rows], motion
-            )
+            lanes = table, bias, state[rows], rests[rows], motion
+            _sweep(*matrix.arrays, orders[number], hinge, *lanes)
         goal = motion * tolerance**2 if goal is None else goal
         if (motion <= goal).all():
             break

@@ -50,7 +50,7 @@ def _add_rows(
 
 
 def add_rows(shards: Sequence[Shard], chosen: Mask, sums: Floats, workers: Workers) -> None:
-    """Add each lane's `chosen` rows to sums[:, 0]. chosen: [rows, LANES]; sums: [features, _, LANES]."""
+    """Add each lane's rows to sums[:, 0]. chosen: [rows, LANES]; sums: [features, _, LANES]."""
     for shard in shards:
         workers.check()
         lanes = chosen[shard.rows].astype(np.float32)
