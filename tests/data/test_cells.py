@@ -2,9 +2,10 @@ import csv
 import io
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from textsift import TextsiftError
 from textsift.data.formats.cells import QuoteError, split_rows
 from textsift.data.formats.decoding import TextFile
 from textsift.data.sources import Source
@@ -13,18 +14,19 @@ from textsift.data.sources import Source
 def split(text, block, quoting=True):
     """Small blocks put a block's end at every place in a row."""
 
-    class InBlocks(TextFile):
-        def blocks(self):
-            return super().blocks(block)
-
-    file = InBlocks(Source("f", lambda: io.BytesIO(text.encode()), ""), "utf-8")
-    batches = list(split_rows(file, ",", quoting))
-    return [row for rows in batches for row in rows.to_lists()], [
-        line for rows in batches for line in rows.lines
-    ]
+    file = TextFile(Source("f", lambda: io.BytesIO(text.encode()), ""), "utf-8")
+    found, lines = [], []
+    for rows in split_rows(file, ",", quoting, block):
+        found += rows.to_lists()
+        lines += rows.lines.tolist()
+    return found, lines
 
 
-@given(st.text('aé,"\r\n', max_size=30), st.integers(1, 9), st.booleans())
+PIECES = st.sampled_from([*'aé,,""\r\n', '""', "twelve bytes", "好" * 11])
+
+
+@settings(max_examples=1000)
+@given(st.lists(PIECES, max_size=25).map("".join), st.integers(1, 99), st.booleans())
 @example('"a"', 1, True)
 @example('a,"b""', 2, True)
 @example("a\r\nb,", 2, True)
@@ -48,3 +50,18 @@ def test_any_text_splits_or_fails_as_in_the_strict_csv_module(text, block, quoti
 
 def test_spaces_round_a_quoted_cell_are_not_part_of_it():
     assert split('a, "b, c" , d', 100)[0] == [["a", "b, c", " d"]]
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.sampled_from([b"a", *map(str.encode, "é好😀"), b"\x80", b"\xe5"])),
+    st.integers(1, 20),
+)
+def test_blocks_refuse_exactly_what_is_not_utf8(pieces, block):
+    content = b"".join(pieces)
+    blocks = TextFile(Source("f", lambda: io.BytesIO(content), ""), "utf-8").blocks(block)
+    if "\ufffd" in content.decode(errors="replace"):
+        with pytest.raises(TextsiftError, match="not text in utf-8"):
+            list(blocks)
+    else:
+        assert b"".join(blocks) == content

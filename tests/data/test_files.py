@@ -305,7 +305,7 @@ def test_a_fault_is_named_with_its_place(saved, name, content, options, message)
 
 
 def test_input_past_a_limit_is_refused(saved, monkeypatch):
-    huge = 'text,label\nfine,a\n"' + "word " * 5_000_000 + '",b\n'
+    huge = 'text,label\nfine,a\n"' + "word " * 8_000_000 + '",b\n'
     with pytest.raises(TextsiftError, match=r"line 3: .*20 MB"):
         textsift.read(saved("a.csv", huge), separator=",")
     with pytest.raises(TextsiftError, match="over the limit of 10,000"):

@@ -78,13 +78,14 @@ class Dataset:
             raise TextsiftError(f"The column {listed(both)} cannot be both --text and --label.")
         self._strings = joined_text(frame, text)
         self._has_text = self._strings.str.contains(r"\S")
-        with_text = frame.filter(self._has_text) if self._has_text.any() else frame
+        some_blank = self._has_text.any() and not self._has_text.all()
+        with_text = frame.filter(self._has_text) if some_blank else frame
         label = label or columns.find_labels(table, with_text, [*text, *taken])
         identifier = self._special.get("--id") or columns.find_id(frame, [*text, *label])
         self.layout = Layout(tuple(text), tuple(label), identifier, roles.blank_rows)
 
     def __len__(self) -> int:
-        return len(self.examples.texts)
+        return len(self._kept.answers)
 
     def __repr__(self) -> str:
         roles = f"text {listed(self.layout.text)}, label {listed(self.layout.label)}"
@@ -92,25 +93,30 @@ class Dataset:
 
     @property
     def task(self) -> str:
-        return self.examples.task
+        return self._kept.task
 
     @property
     def labels(self) -> dict[Label, int]:
         """The number of usable rows with each label."""
-        return self.examples.label_counts()
+        return self._kept.counts()
 
     @property
     def skipped(self) -> dict[str, int]:
         """The number of rows left out, by reason."""
-        return self._usable[2]
+        return self._usable[1]
 
-    @property
+    @cached_property
     def examples(self) -> Examples:
-        return self._usable[0]
+        usable, kept = self._usable[0], self._kept
+        texts = to_texts(self._strings)[usable]
+        texts.check_lengths()
+        extras: list[Array | None] = [self._weights, self._groups(), self._dates]
+        weights, groups, dates = (None if part is None else part[usable] for part in extras)
+        return Examples(kept.labels, texts, kept.answers, weights, groups, dates, kept.exhaustive)
 
     def to_frame(self) -> pl.DataFrame:
         """The usable rows, with all their columns."""
-        return self._frame.filter(self._usable[1])
+        return self._frame.filter(self._usable[0])
 
     def with_roles(self, roles: Roles, *, test: bool = False) -> "Dataset":
         return Dataset(self.table, roles, literal=self._literal, test=test)
@@ -130,21 +136,24 @@ class Dataset:
             "skipped": self.skipped,
         }
 
-    def _labelled(self, has_text: Mask) -> Labelled:
+    @cached_property
+    def _labelled(self) -> Labelled:
         # A row with no text, such as one of totals, says nothing of what the labels are.
         blanked = (pl.when(self._has_text).then(self._frame[name]) for name in self.layout.label)
         cells = [values.cleaned(column) for column in pl.select(blanked)]
         return read_labels(
             cells,
             self.roles.task or infer_task(cells, self._literal),
-            has_text,
+            self._has_text.to_numpy(),
             merge=bool(self.table.found),
             decimal_commas=self.table.found.get("separator") == "semicolon",
             blank_rows=self.roles.blank_rows,
         )
 
-    def _wanted(self, labelled: Labelled) -> Mask:
+    @cached_property
+    def _wanted(self) -> Mask:
         """For each label, whether --keep-label and --drop-label leave it in."""
+        labelled = self._labelled
         wanted = np.full(len(labelled.labels), not self.roles.keep_label)
         for option, given, keep in (
             ("--keep-label", self.roles.keep_label, True),
@@ -162,6 +171,7 @@ class Dataset:
                 wanted[np.flatnonzero(matches)] = keep
         return wanted
 
+    @cached_property
     def _weights(self) -> Floats | None:
         if "--weight" not in self._special:
             return None
@@ -181,25 +191,23 @@ class Dataset:
         return values.encode(values.cleaned(column.str.strip_chars()))[1]
 
     @cached_property
-    def _usable(self) -> tuple[Examples, Mask, dict[str, int]]:
-        strings, has_text = self._strings, self._has_text.to_numpy()
-        labelled = self._labelled(has_text)
-        wanted, weights = self._wanted(labelled), self._weights()
-        dates = (
-            read_dates(self._frame[self._special["--date"]]) if "--date" in self._special else None
-        )
+    def _dates(self) -> Floats | None:
+        return read_dates(self._frame[self._special["--date"]]) if self.roles.date else None
 
-        conditions: dict[str, Array] = {"no text": has_text, "no label": labelled.given}
-        several = labelled.answers.ndim == 2
-        if several:
+    @cached_property
+    def _usable(self) -> tuple[Mask, dict[str, int]]:
+        """Which rows can be used, and why the others cannot."""
+        labelled, wanted = self._labelled, self._wanted
+        conditions = {"no text": self._has_text.to_numpy(), "no label": labelled.given}
+        if labelled.answers.ndim == 2:
             conditions["no label"] = labelled.given & (labelled.answers[:, wanted] >= 0).any(axis=1)
         elif not wanted.all():
             conditions["a dropped label"] = wanted[labelled.answers]
-        if weights is not None:
-            conditions["no weight"] = weights > 0
-        if dates is not None:
-            conditions["no date"] = ~np.isnan(dates)
-        usable, skipped = np.ones(len(strings), np.bool_), {}
+        if self._weights is not None:
+            conditions["no weight"] = self._weights > 0
+        if self._dates is not None:
+            conditions["no date"] = ~np.isnan(self._dates)
+        usable, skipped = np.ones(len(self._frame), np.bool_), {}
         for reason, condition in conditions.items():
             if count := int(np.count_nonzero(usable & ~condition)):
                 skipped[reason] = count
@@ -209,27 +217,12 @@ class Dataset:
                 f"{self.table.name} has no usable rows: {_reasons(skipped)}. "
                 "Check --text and --label."
             )
+        return usable, skipped
 
-        answers, groups = labelled.answers[usable], self._groups()
-        if several:
-            wanted &= (answers == values.YES).any(axis=0) | (not labelled.exhaustive)
-            answers = answers[:, wanted]
-        elif labelled.labels:
-            wanted = np.bincount(answers, minlength=len(wanted)) > 0
-            answers = (np.cumsum(wanted) - 1)[answers]
-        examples = Examples(
-            task=labelled.task,
-            labels=tuple(
-                label for label, keep in zip(labelled.labels, wanted, strict=True) if keep
-            ),
-            texts=to_texts(strings)[usable],
-            answers=answers,
-            weights=None if weights is None else weights[usable],
-            groups=None if groups is None else groups[usable],
-            dates=None if dates is None else dates[usable],
-            exhaustive=labelled.exhaustive,
+    @cached_property
+    def _kept(self) -> Labelled:
+        kept = self._labelled.only(self._usable[0], self._wanted)
+        two_classes = (
+            self.roles.task is None and kept.task == "multiclass" and len(kept.labels) == 2
         )
-        examples.texts.check_lengths()
-        if self.roles.task is None and not several and len(examples.labels) == 2:
-            examples = replace(examples, task="binary")
-        return examples, usable, skipped
+        return replace(kept, task="binary") if two_classes else kept

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from textsift.arrays import Array, Floats, Integers
 from textsift.text.texts import Texts
 
@@ -22,7 +20,6 @@ class Layout:
 
 @dataclass(frozen=True)
 class Examples:
-    task: str
     labels: tuple[Label, ...]
     texts: Texts
     answers: Array
@@ -35,10 +32,3 @@ class Examples:
     """Numbers that sort as the rows' dates do."""
     exhaustive: bool = True
     """Whether a label missing from `labels` applies to no row, as opposed to being unknown."""
-
-    def label_counts(self) -> dict[Label, int]:
-        if not self.labels:
-            return {}
-        several = self.answers.ndim == 2
-        counts = (self.answers == 1).sum(axis=0) if several else np.bincount(self.answers)
-        return dict(zip(self.labels, counts.tolist(), strict=True))

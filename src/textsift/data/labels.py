@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,37 @@ from textsift.errors import TextsiftError, counted, listed, notify, quoted
 
 @dataclass(frozen=True)
 class Labelled:
-    """`answers` has the layout of `Examples.answers`, but with a row for every row of the table."""
+    """The fields are as in `Examples`. `given` marks the rows that have an answer."""
 
     task: str
     labels: tuple[Label, ...]
     answers: Array
     given: Mask
     exhaustive: bool = True
+
+    def counts(self) -> dict[Label, int]:
+        if not self.labels:
+            return {}
+        if self.answers.ndim == 2:
+            counts = (self.answers == values.YES).sum(axis=0)
+        else:
+            counts = np.bincount(self.answers, minlength=len(self.labels))
+        return dict(zip(self.labels, counts.tolist(), strict=True))
+
+    def only(self, rows: Mask, wanted: Mask) -> "Labelled":
+        """These rows, with those of the wanted labels that they have or have a column for."""
+        kept = (
+            self
+            if rows.all()
+            else replace(self, answers=self.answers[rows], given=self.given[rows])
+        )
+        if self.exhaustive:
+            wanted = wanted & np.array(list(kept.counts().values()), np.bool_)
+        if wanted.all():
+            return kept
+        several = kept.answers.ndim == 2
+        answers = kept.answers[:, wanted] if several else (np.cumsum(wanted) - 1)[kept.answers]
+        return replace(kept, labels=tuple(compress(self.labels, wanted)), answers=answers)
 
 
 def _classes(column: pl.Series, merge: bool) -> tuple[tuple[Label, ...], Integers]:
@@ -58,7 +83,8 @@ def _single(columns: Sequence[pl.Series], task: str) -> pl.Series:
         )
     if (
         column.dtype == pl.String
-        and column.drop_nulls().str.contains(r"^\[(['\"].*['\"])?\]$").all()
+        and column.str.starts_with("[").all()
+        and column.str.contains(r"^\[(['\"].*['\"])?\]$").all()
     ):
         column = values.split_cells(column)
     if column.dtype != pl.List:

@@ -8,6 +8,7 @@ from textsift.data import names, values
 from textsift.errors import TextsiftError, quoted
 
 _LEVELS_THAT_ARE_CLASSES = 3
+_SAMPLE_ROWS = 100_000
 
 
 def _ambiguous(column: pl.Series, pattern: str, alternative: str, task: str) -> TextsiftError:
@@ -53,6 +54,9 @@ def infer_task(columns: Sequence[pl.Series], literal: bool) -> str:
         return "multilabel"
     if literal:
         return "regression" if column.dtype.is_float() else "multiclass"
+    if len(column) > _SAMPLE_ROWS:  # Every value once, and a sample for how common each is.
+        sample = column.gather_every(len(column) // _SAMPLE_ROWS + 1)
+        column = sample.append(column.unique())
     listed = column.dtype == pl.String and column.str.contains(r"[;|]|,.*,").any()
     if values.is_numeric(column) and not listed:
         return _task_of_numbers(column)

@@ -35,7 +35,8 @@ def cleaned(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return column
     strings = as_strings(column)
-    return strings.set(strings.str.strip_chars() == "", None)
+    blank = ~strings.str.contains(r"\S")
+    return strings.set(blank, None) if blank.any() else strings
 
 
 def encode(column: pl.Series) -> tuple[list[Any], Integers]:
@@ -45,7 +46,10 @@ def encode(column: pl.Series) -> tuple[list[Any], Integers]:
     distinct = column.drop_nulls().unique().sort()
     if not len(distinct):
         return [], np.full(len(column), -1)
-    positions = column.replace_strict(distinct, pl.Series(np.arange(len(distinct))), default=-1)
+    if column.dtype == pl.String:
+        positions = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
+    else:
+        positions = column.replace_strict(distinct, pl.Series(np.arange(len(distinct))), default=-1)
     return distinct.to_list(), positions.to_numpy()
 
 

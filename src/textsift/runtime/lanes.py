@@ -46,7 +46,7 @@ def aligned_zeros(*shape: int) -> Floats:
     return padded[start : start + size].reshape(shape)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+def address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
 
@@ -56,7 +56,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     """The lanes at array.flat[offset : offset + LANES]."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _FLOATS), align=4)
+        return builder.load(address(context, builder, signature, arguments, _FLOATS), align=4)
 
     return _lanes(array, types.intp), emit
 
@@ -64,8 +64,8 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, _FLOATS)
-        builder.store(arguments[2], address, align=4)
+        place = address(context, builder, signature, arguments, _FLOATS)
+        builder.store(arguments[2], place, align=4)
 
     return types.none(array, types.intp, _lanes), emit
 
@@ -75,11 +75,11 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start fetching array.flat[offset] into the cache. Any offset is safe."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, ir.IntType(8))
-        prototype = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        place = address(context, builder, signature, arguments, ir.IntType(8))
+        prototype = ir.FunctionType(ir.VoidType(), [place.type, _INT32, _INT32, _INT32])
         function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
         for_reading, keep_close, as_data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(function, [address, for_reading, keep_close, as_data])
+        builder.call(function, [place, for_reading, keep_close, as_data])
 
     return types.none(array, types.intp), emit
 

@@ -1,15 +1,15 @@
-"""Refuses examples that cannot give a model, before any long work."""
+"""Refuses data that cannot give a model, before any long work."""
 
 from textsift import limits
-from textsift.data.examples import Examples
+from textsift.data.dataset import Dataset
 from textsift.data.labels import check_size
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
 
 _MOST_LONE_ROWS = 0.9
 
 
-def check_examples(examples: Examples) -> None:
-    rows, counts, answers = len(examples.texts), examples.label_counts(), examples.answers
+def check_trainable(dataset: Dataset) -> None:
+    rows, counts, answers = len(dataset), dataset.labels, dataset.examples.answers
     if rows < limits.FEWEST_ROWS:
         raise TextsiftError(
             f"Only {counted(rows, 'row')} can be used, and training takes at least "
@@ -26,7 +26,7 @@ def check_examples(examples: Examples) -> None:
             f"Every row has the same label ({same or 'none'}): with only one class or value there "
             "is nothing to learn. Add rows with another, or check --label."
         )
-    if examples.task == "binary" and len(counts) > 2:
+    if dataset.task == "binary" and len(counts) > 2:
         raise TextsiftError(
             f"--task binary takes two classes, but there are {len(counts):,}: {listed(counts)}. "
             "Choose two with --keep-label, or leave out --task."

@@ -10,7 +10,7 @@ from textsift.runtime.workers import Workers
 from textsift.tasks import TASKS
 from textsift.tasks.base import Task
 from textsift.tasks.quality import Quality
-from textsift.training.checks import check_examples
+from textsift.training.checks import check_trainable
 from textsift.training.fit import fit
 from textsift.training.settings import Settings
 from textsift.version import __version__
@@ -33,9 +33,9 @@ def _room_for_scorer(max_bytes: int, task: Task, dataset: Dataset) -> int:
 
 
 def train_model(dataset: Dataset, settings: Settings, workers: Workers) -> Model:
+    check_trainable(dataset)
     examples = dataset.examples
-    check_examples(examples)
-    task = TASKS[examples.task](examples.labels)
+    task = TASKS[dataset.task](examples.labels)
     room = (
         None if settings.max_bytes is None else _room_for_scorer(settings.max_bytes, task, dataset)
     )

@@ -1,23 +1,30 @@
 """Splits delimited text into cells, and checks its quotes.
 
 The fast library readers pad or merge malformed rows without a word, and the strict one is
-several times slower. A misread row is a wrong label, so this reader is strict and counts lines.
+many times slower. A misread row is a wrong label, so this reader is strict and counts lines.
+Cells are Arrow string views of the block that they were read from, so no text is copied.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
 from textsift import limits
-from textsift.arrays import Array, Integers, Mask
-from textsift.data.formats.decoding import TextFile, too_long
+from textsift.arrays import Array, Integers, Keys, Mask
+from textsift.data.formats.decoding import BLOCK_BYTES, TextFile, too_long
 from textsift.errors import TextsiftError
-from textsift.runtime.jit import kernel, signed
+from textsift.runtime.bytes import OVERRUN, distance_to, load_eight, store_eight
+from textsift.runtime.jit import kernel, signed, subkernel
+from textsift.runtime.scratch import Scratch
+from textsift.runtime.workers import read_ahead
 
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
+_NO_SEPARATOR = 0xFF  # A byte that UTF-8 never has.
+_INLINE_BYTES = 12
 _FINE, _NEVER_CLOSED, _TEXT_AFTER_QUOTE = range(3)
 _FAULTS = {
     _NEVER_CLOSED: "a quote opens a cell and is never closed",
@@ -29,85 +36,114 @@ class QuoteError(TextsiftError):
     pass
 
 
+@subkernel
+def _next(data: Array, at: int, byte: int) -> int:
+    """Where that byte or a line end next is. The data ends in line feeds, so there is one."""
+    while True:
+        distance = distance_to(data, at, byte, _LF, _CR)
+        at += distance
+        if distance < OVERRUN:
+            return at
+
+
+@subkernel
+def _unescape(data: Array, start: int, end: int) -> int:
+    """Turn each doubled quote of data[start:end] into one, in place, and return the new end."""
+    at = written = start
+    while at < end:
+        stop = min(_next(data, at, _QUOTE) + 1, end)
+        while at + 8 <= stop:
+            store_eight(data, written, load_eight(data, at))
+            at, written = at + 8, written + 8
+        while at < stop:
+            data[np.uint64(written)] = data[np.uint64(at)]
+            at, written = at + 1, written + 1
+        at += data[written - 1] == _QUOTE
+    return written
+
+
+@subkernel
+def _finish_row(data: Array, views: Keys, first: int, last: int) -> int:
+    """Turn cells' (start, end) into string views. Returns the width less trailing blank cells.
+
+    An end below zero marks a cell with doubled quotes.
+    """
+    filled, one, half = 0, np.uint64(1), np.uint64(32)
+    for cell in range(first, last):
+        start, end = signed(views[cell, 0]), signed(views[cell, 1])
+        if end < 0:
+            end = _unescape(data, start, -end)
+        length = end - start
+        head = load_eight(data, start) & (one << np.uint64(8 * min(length, 4))) - one
+        tail = np.uint64(start) << half
+        if length <= _INLINE_BYTES:
+            rest = np.uint64(4 * max(length - 4, 0))
+            tail = load_eight(data, start + 4) & (one << rest << rest) - one
+        views[cell, 0], views[cell, 1] = np.uint64(length) | head << half, tail
+        while start < end and data[np.uint64(start)] <= _SPACE:
+            start += 1
+        if start < end:
+            filled = cell - first + 1
+    return filled
+
+
 @kernel
 def _split(
-    data: Array,
-    final: bool,
-    separator: int,
-    quoting: bool,
-    text: Array,
-    ends: Integers,
-    rows: Integers,
+    data: Array, final: bool, separator: int, quoting: bool, views: Keys, rows: Integers
 ) -> tuple[int, int, int, int, int]:
     """Read the whole rows of `data`. Returns (bytes read, rows, lines, fault, line of the fault).
 
-    Cell c is text[ends[c] : ends[c + 1]]. rows[r] is the row's first cell, its number of cells,
-    the position of its last cell that is not blank (from 1), and its line (from 0).
+    rows[r] is the row's first cell, its width, that less its trailing blank cells, and its line.
     """
-    size = np.uint64(len(data))
-    one = np.uint64(1)
-    at = written = done = np.uint64(0)
-    cells = count = line = lines_done = first_cell = last_filled = 0
-    ends[0] = 0
-    while at < size or cells > first_cell:
+    size = len(data) - OVERRUN
+    at = done = cells = count = line = lines_done = first = 0
+    while at < size or cells > first:
         start = at
-        while at < size and data[at] == _SPACE and separator != _SPACE:
-            at += one
-        cell_start = written
-        if quoting and at < size and data[at] == _QUOTE:
-            opened = line
-            at += one
+        while data[np.uint64(at)] == _SPACE and separator != _SPACE:
+            at += 1
+        if quoting and data[np.uint64(at)] == _QUOTE:
+            start, opened, sign = at + 1, line, 1
             while True:
-                while (at < size and data[at] > _QUOTE) or (at < size and data[at] == _SPACE):
-                    text[written] = data[at]
-                    written += one
-                    at += one
-                if at + one >= size and not (final and at < size and data[at] == _QUOTE):
-                    return signed(done), count, lines_done, _NEVER_CLOSED * final, opened
-                byte = data[at]
-                at += one
-                if byte == _QUOTE:
-                    if at == size or data[at] != _QUOTE:
-                        break
-                    at += one
-                line += byte == _LF or (byte == _CR and data[at] != _LF)
-                text[written] = byte
-                written += one
-            while at < size and data[at] == _SPACE and separator != _SPACE:
-                at += one
-            if at < size and data[at] != separator and data[at] != _LF and data[at] != _CR:
-                return signed(done), count, lines_done, _TEXT_AFTER_QUOTE, opened
+                at = _next(data, at + 1, _QUOTE)
+                if at >= size:
+                    return done, count, lines_done, _NEVER_CLOSED * final, opened
+                if data[at] != _QUOTE:
+                    line += data[at] == _LF or data[at + 1] != _LF
+                elif data[at + 1] == _QUOTE:
+                    at, sign = at + 1, -1
+                else:
+                    break
+            views[cells, 0], views[cells, 1] = start, sign * at
+            at += 1
+            while data[at] == _SPACE and separator != _SPACE:
+                at += 1
+            if data[at] != separator and data[at] != _LF and data[at] != _CR:
+                return done, count, lines_done, _TEXT_AFTER_QUOTE, opened
         else:
-            at = start
-            while at < size and data[at] != separator and data[at] != _LF and data[at] != _CR:
-                text[written] = data[at]
-                written += one
-                at += one
+            at = _next(data, at, separator)
+            views[cells, 0], views[cells, 1] = start, at
         cells += 1
-        ends[cells] = written
-        while cell_start < written and text[cell_start] <= _SPACE:
-            cell_start += one
-        if cell_start < written:
-            last_filled = cells - first_cell
-        if at < size and data[at] == separator:
-            at += one
+        if data[np.uint64(at)] == separator:
+            at += 1
             continue
-        if not final and (at == size or (at + one == size and data[at] == _CR)):
+        at += 1 + (data[at] == _CR and data[at + 1] == _LF)
+        if at > size and not final:
             break
-        at += one + np.uint64(at + one < size and data[at] == _CR and data[at + one] == _LF)
-        rows[count, 0], rows[count, 1] = first_cell, cells - first_cell
-        rows[count, 2], rows[count, 3] = last_filled, lines_done
-        count += 1
-        line += 1
-        done, lines_done, first_cell, last_filled = min(at, size), line, cells, 0
-    return signed(done), count, lines_done, _FINE, 0
+        rows[count, 0], rows[count, 1] = first, cells - first
+        rows[count, 2], rows[count, 3] = _finish_row(data, views, first, cells), lines_done
+        count, line = count + 1, line + 1
+        done, lines_done, first = min(at, size), line, cells
+    return done, count, lines_done, _FINE, 0
 
 
 @dataclass(frozen=True)
 class Rows:
-    cells: pl.Series
+    """Valid until the next rows are read."""
+
+    text: Array
+    views: Keys
     first: Integers
-    """Each row's first cell in `cells`."""
+    """Each row's first cell in `views`."""
     widths: Integers
     filled: Integers
     """Each row's width without its trailing blank cells."""
@@ -117,48 +153,47 @@ class Rows:
         return len(self.first)
 
     def __getitem__(self, rows: slice | Mask) -> "Rows":
-        return Rows(
-            self.cells, self.first[rows], self.widths[rows], self.filled[rows], self.lines[rows]
-        )
+        parts = (part[rows] for part in (self.first, self.widths, self.filled, self.lines))
+        return Rows(self.text, self.views, *parts)
+
+    def _cells(self, places: Integers) -> pl.Series:
+        buffers = [None, pa.py_buffer(self.views.take(places, axis=0)), pa.py_buffer(self.text)]
+        return pl.Series(pa.Array.from_buffers(pa.string_view(), len(places), buffers))
 
     def column(self, position: int) -> pl.Series:
         """Null where a row is too short."""
-        places = pl.Series(self.first + position)
-        return self.cells.gather(places.scatter(np.flatnonzero(self.widths <= position), None))
+        short = np.flatnonzero(self.widths <= position)
+        if not len(short):
+            return self._cells(self.first + position)
+        return self._cells(self.first + np.minimum(position, self.widths - 1)).scatter(short, None)
 
     def to_lists(self) -> list[list[str]]:
-        spans = zip(self.first.tolist(), self.widths.tolist(), strict=True)
-        return [self.cells.slice(first, width).to_list() for first, width in spans]
+        spans = list(zip(self.first.tolist(), (self.first + self.widths).tolist(), strict=True))
+        cells = self._cells(np.arange(spans[-1][1] if spans else 0)).to_list()
+        return [cells[start:end] for start, end in spans]
 
 
-def split_rows(file: TextFile, separator: str, quoting: bool) -> Iterator[Rows]:
+def split_rows(
+    file: TextFile, separator: str, quoting: bool, block_bytes: int = BLOCK_BYTES
+) -> Iterator[Rows]:
     """An empty separator gives one cell a row. The last batch may have no rows."""
-    code, rest, line = ord(separator) if separator else -1, b"", 1
-    blocks = file.blocks()
-    block = next(blocks, b"")
-    while True:
-        following = next(blocks, None)
-        content = rest + block
-        data = np.frombuffer(content, np.uint8)
-        text, ends = np.empty(len(data) + 1, np.uint8), np.empty(len(data) + 2, np.int64)
-        rows = np.empty((len(data) + 1, 4), np.int64)
-        done, count, lines, fault, where = _split(
-            data, following is None, code, quoting, text, ends, rows
-        )
+    code, line, scratch = ord(separator) if separator else _NO_SEPARATOR, 1, Scratch()
+    rest, padding = np.empty(0, np.uint8), np.full(OVERRUN, _LF, np.uint8)
+    for block in chain(read_ahead(file.blocks(block_bytes)), [None]):
+        final = block is None
+        data = np.concatenate([rest, np.frombuffer(block or b"", np.uint8), padding])
+        views = scratch.take("views", 2 * len(data), np.uint64).reshape(-1, 2)
+        rows = scratch.take("rows", 4 * len(data), np.int32).reshape(-1, 4)
+        done, count, lines, fault, where = _split(data, final, code, quoting, views, rows)
+        rest = data[done:-OVERRUN]
+        if len(rest) > limits.TEXT_BYTES:
+            raise too_long(file.name, line + lines)
         if fault:
             raise QuoteError(
                 f"{file.name}, line {line + where:,}: {_FAULTS[fault]}. Put the whole cell in "
                 'quotes and double each quote inside it, as in "say ""hi""".'
             )
-        first, widths, filled, numbers = rows[:count].T.copy()
-        ends = ends[: first[-1] + widths[-1] + 1 if count else 1].copy()
-        if (ends[widths[0]] if count else len(content)) > limits.TEXT_BYTES:
-            raise too_long(file.name, line)
-        cells = pa.LargeStringArray.from_buffers(
-            len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(text)
-        )
-        if count or following is None:
-            yield Rows(pl.Series(cells), first, widths, filled, numbers + line)
-        if following is None:
-            return
-        block, rest, line = following, content[done:], line + lines
+        first, widths, filled, numbers = rows[:count].T
+        if count or final:
+            yield Rows(data, views, first, widths, filled, numbers + np.int64(line))
+        line += lines

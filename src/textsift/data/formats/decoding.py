@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import chardet
+import numpy as np
+import pyarrow as pa
 
 from textsift import limits
 from textsift.data.sources import Source
 from textsift.errors import TextsiftError, quoted
 
-_EXAMINED_BYTES = 1 << 25
-_BLOCK_BYTES = 1 << 23
+_EXAMINED_BYTES = 1 << 24
+BLOCK_BYTES = 1 << 24
 # Offered every encoding, chardet takes short Western files for rarer ones.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii", "cp1252"),
@@ -33,6 +35,20 @@ def codec_named(encoding: str) -> str:
         ) from None
     name = codecs.lookup(encoding).name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+
+def _edges(block: bytes) -> bytes:
+    """Check a block's UTF-8, many times faster than decoding does, all but the ends.
+
+    Those may hold part of a character, and are returned for a decoder to check.
+    """
+    if len(block) < 8:
+        return block
+    start = next((at for at in range(3) if block[at] >> 6 != 0b10), 3)
+    end = len(block) - next((back for back in range(1, 4) if block[-back] >> 6 != 0b10), 4)
+    offsets = pa.py_buffer(np.array([start, end], np.int64))
+    pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(block)).validate(full=True)
+    return block[:start] + b" " + block[end:]
 
 
 def _line_breaks(text: bytes) -> int:
@@ -60,7 +76,7 @@ class TextFile:
     def name(self) -> str:
         return self.source.name
 
-    def blocks(self, size: int = _BLOCK_BYTES) -> Iterator[bytes]:
+    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """The text as UTF-8, without a byte order mark. A block may end anywhere in a line."""
         decoder = codecs.getincrementaldecoder(self.encoding)()
         with self.source.open() as file:
@@ -68,17 +84,23 @@ class TextFile:
             while True:
                 block = file.read(size)
                 try:
-                    text = decoder.decode(block, final=not block)
-                except UnicodeError as error:
-                    raise self._undecodable(done + getattr(error, "start", 0)) from None
+                    unchecked = _edges(block) if self.encoding == "utf-8" else block
+                    text = decoder.decode(unchecked, final=not block)
+                except (UnicodeError, pa.ArrowInvalid):
+                    raise self._undecodable(done + len(block)) from None
                 if not block:
                     return
                 utf8 = block if self.encoding == "utf-8" else text.encode()
                 yield utf8 if done else utf8.removeprefix(codecs.BOM_UTF8)
                 done += len(block)
 
-    def _undecodable(self, position: int) -> TextsiftError:
-        before = self.source.head(position).decode(self.encoding, "ignore").encode()
+    def _undecodable(self, end: int) -> TextsiftError:
+        content = self.source.head(end)
+        try:
+            content.decode(self.encoding)
+        except UnicodeError as error:
+            content = content[: getattr(error, "start", 0)]
+        before = content.decode(self.encoding, "ignore").encode()
         return TextsiftError(
             f"{self.name}, line {_line_breaks(before) + 1:,}: this is not text in {self.encoding}. "
             "If the file is text, name its encoding, as in --encoding cp1252."

@@ -16,7 +16,8 @@ from textsift.errors import TextsiftError, counted, listed, notify, quoted
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "@": "@", "none": ""}
 
-_SAMPLE_BYTES = 1 << 15
+_SAMPLE_BYTES, _SAMPLE_LINES = 1 << 15, 60
+_HEADER_BYTES = 1 << 20
 
 
 def _given_separator(given: str) -> str:
@@ -32,12 +33,14 @@ def _detect_separator(file: TextFile, options: FileOptions) -> str:
     import clevercsv
 
     sample = re.sub(r"\r\n?", "\n", file.sample(_SAMPLE_BYTES)).replace("\0", "")
-    first, _, rest = sample.partition("\n")
+    first = sample.partition("\n")[0]
     if hint := re.fullmatch(r"sep=([ -~\t])", first):  # Excel's way to name the separator.
         return hint[1]
     if options.lines and plain(first.strip('"')) in map(plain, (*options.expected, *names.TEXT)):
         return ""
-    whole_lines = sample[: sample.rfind("\n") + 1] if rest.count("\n") > 2 else sample
+    lines = sample.split("\n")
+    cut_short = len(lines) > 3 and len(sample) > _SAMPLE_BYTES // 4
+    whole_lines = "\n".join([*lines[:-1][:_SAMPLE_LINES], ""]) if cut_short else sample
     with warnings.catch_warnings(action="ignore"):
         dialect = clevercsv.Detector().detect(whole_lines, delimiters=list(",;\t|@"))
     if dialect is None and sample.strip():
@@ -77,7 +80,7 @@ def _data_rows(file: TextFile, separator: str, quoting: bool, header: Header) ->
                 "another --separator (none, if the file has one column)."
             )
         # In a table of one column, a blank line is a blank text.
-        yield rows[rows.filled > 0] if width > 1 else rows
+        yield rows[rows.filled > 0] if width > 1 and not rows.filled.all() else rows
 
 
 def read_delimited(file: TextFile, options: FileOptions) -> Table:
@@ -86,7 +89,7 @@ def read_delimited(file: TextFile, options: FileOptions) -> Table:
     else:
         separator = _given_separator(options.separator)
     quoting = _quotes_are_quoting(file, separator)
-    sample = next(split_rows(file, separator, quoting))[:SAMPLE_ROWS].to_lists()
+    sample = next(split_rows(file, separator, quoting, _HEADER_BYTES))[:SAMPLE_ROWS].to_lists()
     if sample and sample[0][0].startswith("sep=") and len(separator.join(sample[0])) == 5:
         sample[0] = []
     header = find_header(file.name, sample, options)

@@ -16,6 +16,7 @@ for large-scale linear SVM".) A row with cost 0 is held out of that lane.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -162,11 +163,10 @@ def solve(
         motion = np.zeros(LANES, np.float32)
         for number in random.permutation(len(shards)).tolist():
             workers.check()
-            shard: Shard = shards[number]
-            matrix, rows = shard.matrix, shard.rows
+            matrix, rows = shards[number].matrix, shards[number].rows
             random.shuffle(orders[number])
-            lanes = table, bias, state[rows], rests[rows], motion
-            _sweep(*matrix.arrays, orders[number], hinge, *lanes)
+            sweep = partial(_sweep, *matrix.arrays, orders[number], hinge, table, bias)
+            sweep(state[rows], rests[rows], motion)
         goal = motion * tolerance**2 if goal is None else goal
         if (motion <= goal).all():
             break
