@@ -16,7 +16,6 @@ for large-scale linear SVM".) A row with cost 0 is held out of that lane.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -161,12 +160,12 @@ def solve(
     goal = None
     for _ in range(_MOST_EPOCHS):
         motion = np.zeros(LANES, np.float32)
-        for number in random.permutation(len(shards)).tolist():
+        for number in map(int, random.permutation(len(shards))):
             workers.check()
             matrix, rows = shards[number].matrix, shards[number].rows
             random.shuffle(orders[number])
-            sweep = partial(_sweep, *matrix.arrays, orders[number], hinge, table, bias)
-            sweep(state[rows], rests[rows], motion)
+            runs = orders[number]
+            _sweep(*matrix.arrays, runs, hinge, table, bias, state[rows], rests[rows], motion)
         goal = motion * tolerance**2 if goal is None else goal
         if (motion <= goal).all():
             break
