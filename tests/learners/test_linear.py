@@ -82,7 +82,7 @@ def test_the_scorer_gives_the_scores_that_the_solver_found(recipes):
     train = np.arange(400) < 300
     trial = Trial(tuple(Recipe(*recipe) for recipe in recipes), train, ~train, keep=True)
     (outcome,) = learner.fit(targets, [trial], None)
-    from_bytes = outcome.scorer.score(texts[~train], Workers(1)).logits
+    from_bytes = outcome.scorer.score(texts[~train]).logits
     assert from_bytes.std() > 1
     assert from_bytes == pytest.approx(outcome.scores.logits, abs=0.01)
 

@@ -18,11 +18,18 @@ _MOST_CELLS = 1 << 23
 class Wanted:
     """The columns to add."""
 
-    probabilities: bool = False
-    top: int | None = None
-    prefix: str = ""
-    submission_id: str | None = None
-    """If given, only this column is kept, and only the probabilities are added."""
+    probabilities: bool
+    top: int | None
+    submission: bool
+    prefix: str
+
+    def __post_init__(self) -> None:
+        if self.top is not None and self.top < 1:
+            raise TextsiftError(f"--top cannot be {quoted(self.top)}. Give 1 or more.")
+        if self.submission and (self.probabilities or self.top):
+            raise TextsiftError(
+                "--submission has fixed columns. Leave out --probabilities and --top."
+            )
 
 
 def _added_columns(
@@ -34,14 +41,14 @@ def _added_columns(
     labels = pl.Series(model.labels) if model.labels else pl.Series(dtype=pl.Float64)
     kind = pl.List(labels.dtype) if decisions.ndim == 2 else labels.dtype
     prediction = pl.Series("prediction", rules.name_decisions(decisions), kind)
-    if wanted.submission_id and not model.labels:
+    if wanted.submission and not model.labels:
         return [prediction.alias(model.layout.label[0])]
     certainty = rules.certainty(model.head, values, decisions)
     columns = [prediction, *(pl.Series(*pair, nan_to_null=True) for pair in certainty.items())]
-    if not (wanted.top or wanted.probabilities or wanted.submission_id):
+    if not (wanted.top or wanted.probabilities or wanted.submission):
         return columns
     shares = rules.probabilities(values)
-    if wanted.submission_id:
+    if wanted.submission:
         return [
             pl.Series(str(label), share)
             for label, share in zip(model.labels, shares.T, strict=True)
@@ -65,12 +72,14 @@ def _added_columns(
 
 
 def predict_table(
-    model: Model, table: Table, text: Sequence[str], wanted: Wanted, threads: int | None
+    model: Model,
+    table: Table,
+    text: Sequence[str],
+    kept: Sequence[str],
+    wanted: Wanted,
+    threads: int | None,
 ) -> Iterator[pl.DataFrame]:
-    """Checks what it can at once, and reads the table only as the batches are asked for."""
-    if wanted.top is not None and wanted.top < 1:
-        raise TextsiftError(f"--top cannot be {quoted(wanted.top)}. Give 1 or more.")
-    kept = [wanted.submission_id] if wanted.submission_id else table.columns
+    """The `kept` columns and the wanted ones. The table is read as the batches are asked for."""
     added = [
         wanted.prefix + part.name
         for part in _added_columns(model, pl.Series([""]), wanted, threads)

@@ -34,19 +34,13 @@ def _id_column(table: Table, layout: Layout, given: str | None, text: list[str])
 def predictions(
     model: Model | Location,
     data: Any,
-    *,
-    output: Location | None = None,
-    probabilities: bool = False,
-    top: int | None = None,
-    submission: bool = False,
-    prefix: str = "",
-    raw: bool = False,
-    threads: int | None = None,
+    wanted: Wanted,
+    output: Location | None,
+    raw: bool,
+    threads: int | None,
     **arguments: Unpack[FileArguments],
 ) -> Results:
     """The rows that `predict` gives, made as they are asked for. `output` is only checked."""
-    if submission and (probabilities or top):
-        raise TextsiftError("--submission has fixed columns. Leave out --probabilities and --top.")
     model_paths = [] if isinstance(model, Model) else [model]
     model = model if isinstance(model, Model) else load(model)
     given = normalised(arguments, FileArguments)
@@ -56,10 +50,8 @@ def predictions(
     if output is not None:
         check_destination(output, [*model_paths, *table.paths])
     text = text_columns(table, model.layout, given.get("text", ()))
-    identifier = _id_column(table, model.layout, given.get("id"), text) if submission else None
-    batches = predict_table(
-        model, table, text, Wanted(probabilities, top, prefix, identifier), threads
-    )
+    kept = [_id_column(table, model.layout, given.get("id"), text)] if wanted.submission else None
+    batches = predict_table(model, table, text, kept or table.columns, wanted, threads)
     return Results(batches, table.json_columns, raw)
 
 
@@ -82,18 +74,8 @@ def predict(
     For the answers alone, use `Model.predict`.
     """
     write = None if output is None else writer_for(output)
-    results = predictions(
-        model,
-        data,
-        output=output,
-        probabilities=probabilities,
-        top=top,
-        submission=submission,
-        prefix=prefix,
-        raw=raw,
-        threads=threads,
-        **arguments,
-    )
+    wanted = Wanted(probabilities, top, submission, prefix)
+    results = predictions(model, data, wanted, output, raw, threads, **arguments)
     if write is None:
         return pl.concat(results.batches)
     write(results)

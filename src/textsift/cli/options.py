@@ -1,21 +1,35 @@
 """The options that several commands share."""
 
-from typing import Annotated, Any
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+Command = TypeVar("Command", bound=Callable[..., None])
 
-def _in(panel: str) -> Any:
-    def option(*names: str, metavar: str | None = None, help: str) -> Any:
-        return Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+def _panel(title: str) -> Callable[..., Any]:
+    def option(flag: str, help: str, *aliases: str) -> Any:
+        """`flag` is as it is typed, such as "--text COL"."""
+        name, _, value = flag.partition(" ")
+        return Option(
+            name,
+            *aliases,
+            metavar=value or None,
+            help=help,
+            rich_help_panel=title,
+            show_default=False,
+        )
 
     return option
 
 
-columns, file, training, output = map(
-    _in, ("Columns and labels", "Reading the file", "Training", "Output")
-)
+general, training, writing = _panel("Options"), _panel("Training"), _panel("Output")
+_columns, _file = _panel("Columns and labels"), _panel("Reading the file")
 
+One = str | None
+Many = list[str] | None
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model that `train` saved.")]
 Data = Annotated[
     str,
@@ -24,61 +38,50 @@ Data = Annotated[
         help="A table, a folder of class folders, an archive, a glob, a URL, or - for stdin.",
     ),
 ]
+Json = Annotated[bool, writing("--json", "Print one JSON object instead of the summary.")]
 
-Text = Annotated[
-    list[str] | None,
-    columns("--text", metavar="COL", help="The text column. Repeat to use several together."),
-]
-Label = Annotated[
-    list[str] | None,
-    columns(
-        "--label",
-        metavar="COL",
-        help="The label column. Repeat, or give a pattern such as 'Q5_*', for several.",
-    ),
-]
-Id = Annotated[str | None, columns("--id", metavar="COL", help="The column that names each row.")]
-Task = Annotated[
-    str | None,
-    columns("--task", metavar="TASK", help="binary, multiclass, multilabel or regression."),
-]
-KeepLabel = Annotated[
-    list[str] | None,
-    columns("--keep-label", metavar="NAME", help="Use only this label. Repeatable."),
-]
-DropLabel = Annotated[
-    list[str] | None,
-    columns("--drop-label", metavar="NAME", help="Leave out this label. Repeatable."),
-]
-BlankRows = Annotated[
-    str | None,
-    columns(
-        "--blank-rows",
-        metavar="skip|none",
-        help="Whether rows blank in every label cell are uncoded, or have no label.",
-    ),
-]
+COMMON = {
+    "text": Annotated[Many, _columns("--text COL", "The text column. Repeat to use several.")],
+    "id": Annotated[One, _columns("--id COL", "The column that names each row.")],
+    "encoding": Annotated[One, _file("--encoding NAME", "Such as utf-8 or cp1252.")],
+    "separator": Annotated[One, _file("--separator CHAR", "A character, or tab, or none.")],
+    "header": Annotated[
+        bool | None, _file("--header/--no-header", "Whether the first row names the columns.")
+    ],
+    "sheet": Annotated[One, _file("--sheet NAME", "The sheet of a workbook.")],
+    "threads": Annotated[int | None, general("--threads N", "Use N cores instead of all.")],
+}
+LABELS = {
+    "label": Annotated[
+        Many, _columns("--label COL", "The label column. Repeat it, or give a pattern: 'Q5_*'.")
+    ],
+    "task": Annotated[
+        One, _columns("--task TASK", "binary, multiclass, multilabel or regression.")
+    ],
+    "keep_label": Annotated[
+        Many, _columns("--keep-label NAME", "Use only this label. Repeatable.")
+    ],
+    "drop_label": Annotated[
+        Many, _columns("--drop-label NAME", "Leave out this label. Repeatable.")
+    ],
+    "blank_rows": Annotated[
+        One,
+        _columns("--blank-rows skip|none", "Whether rows with only blank label cells are uncoded."),
+    ],
+}
 
-Encoding = Annotated[
-    str | None, file("--encoding", metavar="NAME", help="Such as utf-8 or cp1252.")
-]
-Separator = Annotated[
-    str | None,
-    file(
-        "--separator", metavar="CHAR", help="A character, or comma, semicolon, tab, pipe or none."
-    ),
-]
-Header = Annotated[
-    bool | None,
-    file(
-        "--header/--no-header",
-        help="Whether the first row names the columns. If not, they are 1, 2, ...",
-    ),
-]
-Sheet = Annotated[str | None, file("--sheet", metavar="NAME", help="The sheet of a workbook.")]
 
-Json = Annotated[bool, output("--json", help="Print one JSON object instead of the summary.")]
-Threads = Annotated[
-    int | None,
-    Option("--threads", metavar="N", help="Use N cores instead of all.", show_default=False),
-]
+def passing_on(options: Mapping[str, Any]) -> Callable[[Command], Command]:
+    """Give a command these options, which it receives as keyword arguments for its function."""
+
+    def extend(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        shared = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in options.items()
+        ]
+        command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        command.__annotations__.update(options)
+        return command
+
+    return extend

@@ -1,18 +1,24 @@
 """`textsift predict`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import textsift
-from textsift.cli import options as shared
 from textsift.cli.feedback import progress_bar, show, show_json
-from textsift.cli.options import output as output_option
+from textsift.cli.options import (
+    COMMON,
+    Json,
+    Many,
+    ModelFile,
+    One,
+    general,
+    passing_on,
+    writing,
+)
 from textsift.errors import TextsiftError, counted, listed
 from textsift.views.terminal import escaped
 
@@ -35,7 +41,7 @@ def _typed_rows(typed: list[str], columns: tuple[str, ...]) -> dict[str, list[st
     return {column: [cells.get(column.casefold(), "")] for column in columns}
 
 
-def _save(results: Results, write: Callable[[Results], None]) -> int:
+def _save(results: "Results", write: Callable[["Results"], None]) -> int:
     rows = 0
     with progress_bar("Predicting") as progress:
 
@@ -50,7 +56,7 @@ def _save(results: Results, write: Callable[[Results], None]) -> int:
     return rows
 
 
-def _print(results: Results, as_json: bool, readable: bool) -> None:
+def _print(results: "Results", as_json: bool, readable: bool) -> None:
     from textsift.data.output import records, to_json, write_csv
     from textsift.views.rows import row_tables
 
@@ -71,57 +77,33 @@ def _print(results: Results, as_json: bool, readable: bool) -> None:
         write_csv(results, sys.stdout.buffer)
 
 
+@passing_on(COMMON)
 def predict(
-    model: shared.ModelFile,
+    model: ModelFile,
     data: Annotated[
-        str | None,
-        Argument(
-            metavar="[DATA]",
-            help="A table, a folder, or a text a line. Standard input if left out.",
-        ),
+        One, Argument(metavar="[DATA]", help="A table, a folder, or a text a line. Default: stdin.")
     ] = None,
     typed: Annotated[
-        list[str] | None,
-        Option(
-            "--input",
-            metavar="TEXT",
-            help="A text to label, or COL=VALUE for a model with several. Repeatable.",
-        ),
+        Many, general("--input TEXT", "A text to label, or COL=VALUE for each of several columns.")
     ] = None,
     output: Annotated[
-        str | None,
-        output_option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="A .csv, .tsv, .xlsx, .parquet, .jsonl or .json file.",
-        ),
+        One, writing("--output FILE", "A .csv, .tsv, .xlsx, .parquet, .jsonl or .json file.", "-o")
     ] = None,
     probabilities: Annotated[
-        bool, output_option("--probabilities", help="Add p_LABEL for each label.")
+        bool, writing("--probabilities", "Add p_LABEL for each label.")
     ] = False,
-    top: Annotated[
-        int | None,
-        output_option("--top", metavar="K", help="Add the runners-up, to K labels in all."),
-    ] = None,
+    top: Annotated[int | None, writing("--top K", "Add the runners-up, to K in all.")] = None,
     submission: Annotated[
-        bool, output_option("--submission", help="Write only the id and each label's probability.")
+        bool, writing("--submission", "Write only the id and probabilities.")
     ] = False,
     prefix: Annotated[
-        str, output_option("--prefix", metavar="TEXT", help="Start the new columns' names so.")
+        str, writing("--prefix TEXT", "Put this before the new columns' names.")
     ] = "",
     raw: Annotated[
-        bool,
-        output_option("--raw", help="Put no apostrophe before text that a spreadsheet would run."),
+        bool, writing("--raw", "Put no apostrophe before spreadsheet formulas.")
     ] = False,
-    as_json: shared.Json = False,
-    text: shared.Text = None,
-    id: shared.Id = None,
-    encoding: shared.Encoding = None,
-    separator: shared.Separator = None,
-    header: shared.Header = None,
-    sheet: shared.Sheet = None,
-    threads: shared.Threads = None,
+    as_json: Json = False,
+    **arguments: Any,
 ) -> None:
     """Label a file, standard input or one text. Rows go to the screen, a pipe (as CSV) or -o."""
     if typed and data is not None:
@@ -129,6 +111,7 @@ def predict(
     if not typed and data is None and (sys.stdin is None or sys.stdin.isatty()):
         raise TextsiftError('There is nothing to label. Name a file, or give --input "a text".')
 
+    from textsift.analysis.prediction import Wanted
     from textsift.api.predict import predictions
     from textsift.data.destination import check_destination
     from textsift.data.output import writer_for
@@ -137,23 +120,9 @@ def predict(
     if output is not None and output != "-":
         check_destination(output, [model])
         write = writer_for(output)
-    results = predictions(
-        loaded,
-        _typed_rows(typed, loaded.layout.text) if typed else data or "-",
-        output=output if write else None,
-        probabilities=probabilities,
-        top=top,
-        submission=submission,
-        prefix=prefix,
-        raw=raw,
-        threads=threads,
-        text=text,
-        id=id,
-        encoding=encoding,
-        separator=separator,
-        header=header,
-        sheet=sheet,
-    )
+    source = _typed_rows(typed, loaded.layout.text) if typed else data or "-"
+    wanted = Wanted(probabilities, top, submission, prefix)
+    results = predictions(loaded, source, wanted, output if write else None, raw, **arguments)
     if write is None:
         _print(results, as_json, readable=sys.stdout.isatty() or (bool(typed) and output is None))
     elif as_json:

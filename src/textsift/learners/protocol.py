@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self
 
 from textsift.arrays import Array, Keys, Mask
-from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores, Targets
 from textsift.text.texts import Texts
 
@@ -17,7 +16,8 @@ class Scorer(Protocol):
     @property
     def outputs(self) -> int: ...
 
-    def score(self, texts: Texts, workers: Workers) -> Scores: ...
+    def score(self, texts: Texts) -> Scores:
+        """Called from several threads at once, each with a piece of a batch."""
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Everything needed to score, as JSON and arrays."""

@@ -1,7 +1,7 @@
 """A trained model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -18,9 +18,10 @@ from textsift.runtime.workers import Workers
 from textsift.tasks import TASKS
 from textsift.tasks.base import Head, Task
 from textsift.tasks.curve import Curve
-from textsift.text.texts import Texts
+from textsift.text.texts import Texts, cut
 from textsift.text.tokens import tokenize
 
+_PIECES, _SMALLEST_PIECE, _LARGEST_PIECE = 32, 1 << 15, 1 << 22
 _SCORERS: dict[str, type[Scorer]] = {LinearScorer.kind: LinearScorer}
 # These name the user's files, or grow with the number of labels.
 _UNSAVED = ("source", "file", "columns", "labels", "per_label", "confusion", "test")
@@ -60,11 +61,11 @@ class Model:
         `texts` is a list or a column of strings, or else records or a frame that has the
         columns that the model was trained on.
         """
-        return self.rules.name_decisions(self.decide(self.values(self._texts(texts), threads)))
+        return self.rules.name_decisions(self._apply(self.decide, texts, threads))
 
     def predict_proba(self, texts: Any, *, threads: int | None = None) -> Floats:
         """An array of texts by `labels`."""
-        return self.rules.probabilities(self.values(self._texts(texts), threads))
+        return self._apply(self.rules.probabilities, texts, threads)
 
     def tokenize(self, text: str) -> list[str]:
         if not isinstance(text, str):
@@ -73,22 +74,39 @@ class Model:
 
     def values(self, texts: Texts, threads: int | None) -> Floats:
         """Calibrated log odds, or amounts: [texts, outputs]."""
-        texts.check_lengths()
-        return self.head.apply(self.scorer.score(texts, Workers(threads)))
+        return self._in_pieces(np.asarray, texts, threads)
 
     def decide(self, values: Floats) -> Array:
         return self.rules.decide(values - self.head.cutoff)
 
-    def _texts(self, texts: Any) -> Texts:
+    def _apply(self, finish: Callable[[Floats], Array], texts: Any, threads: int | None) -> Array:
         if isinstance(texts, list | tuple):
             try:
-                return Texts.from_strings(texts)
+                return self._in_pieces(finish, texts, threads)
             except TypeError:
                 pass
         # Anything but a list of strings needs the table libraries, which are slow to import.
         from textsift.data.inputs import texts_from_python
 
-        return texts_from_python(texts, self.layout)
+        return self._in_pieces(finish, texts_from_python(texts, self.layout), threads)
+
+    def _in_pieces(
+        self, finish: Callable[[Floats], Array], texts: Texts | Sequence[str], threads: int | None
+    ) -> Array:
+        """Each piece goes all the way on one thread, so one is encoded while another is scored."""
+
+        def answer(rows: slice) -> Array:
+            piece = texts[rows] if isinstance(texts, Texts) else Texts.from_strings(texts[rows])
+            piece.check_lengths()
+            return finish(self.head.apply(self.scorer.score(piece)))
+
+        if len(texts) <= 1:
+            return answer(slice(None))
+        lengths = (
+            texts.lengths if isinstance(texts, Texts) else np.fromiter(map(len, texts), np.int64)
+        )
+        pieces = cut(lengths, _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE)
+        return np.concatenate(Workers(threads).map(answer, pieces))
 
     def to_bytes(self) -> bytes:
         settings, weights = self.scorer.to_parts()

@@ -74,10 +74,11 @@ class Texts:
     def lengths(self) -> Integers:
         return self.ends - self.starts
 
-    def cut(self, pieces: int, smallest: int, largest: int) -> list[slice]:
-        """Runs of rows of similar size: `pieces` of them, if their bytes stay within bounds."""
-        work = np.cumsum(self.lengths + _BYTES_OF_WORK_PER_ROW)
-        total = int(work[-1]) if len(work) else 0
-        pieces = max(min(pieces, total // smallest), total // largest, 1)
-        cuts = np.searchsorted(work, np.arange(1, pieces) * (total / pieces), side="right")
-        return [slice(*run) for run in pairwise(sorted({0, *cuts.tolist(), len(self)}))]
+
+def cut(lengths: Integers, pieces: int, smallest: int, largest: int) -> list[slice]:
+    """Runs of texts of similar size: `pieces` of them, if their bytes stay within bounds."""
+    work = np.cumsum(lengths + _BYTES_OF_WORK_PER_ROW)
+    total = int(work[-1])
+    pieces = max(min(pieces, total // smallest), total // largest, 1)
+    cuts = np.searchsorted(work, np.arange(1, pieces) * (total / pieces), side="right")
+    return [slice(*run) for run in pairwise(sorted({0, *cuts.tolist(), len(lengths)}))]

@@ -11,7 +11,7 @@ from textsift.runtime.workers import Workers
 from textsift.text.matrix import NumberedTerms, build_matrix
 from textsift.text.ngrams import Ngrams
 from textsift.text.terms import collect_terms
-from textsift.text.texts import Texts
+from textsift.text.texts import Texts, cut
 from textsift.text.vocabulary import build_vocabulary
 
 _SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 32, 1 << 16, 1 << 21
@@ -22,7 +22,7 @@ class Corpus:
         self, texts: Texts, ngrams: Ngrams, min_df: int, limit: int, workers: Workers
     ) -> None:
         self.min_df, self._workers = min_df, workers
-        self._cuts = texts.cut(_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD)
+        self._cuts = cut(texts.lengths, _SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD)
         terms = workers.map(
             partial(collect_terms, order=ngrams.words, scratch=Scratch()),
             [texts[rows] for rows in self._cuts],
@@ -45,5 +45,5 @@ class Corpus:
                 self._built[number, with_characters] = Shard(matrix, self._cuts[number])
             return self._built[number, with_characters]
 
-        numbers = [number for number, cut in enumerate(self._cuts) if rows[cut].any()]
+        numbers = [number for number, run in enumerate(self._cuts) if rows[run].any()]
         return self._workers.map(shard, numbers)

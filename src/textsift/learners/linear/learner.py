@@ -77,7 +77,7 @@ class LinearLearner:
             for trial, chosen in zip(trials, kept, strict=True)
         ]
         self._solve(targets, trials, kept, lambda number, solution: fits[number].add(solution))
-        return [self._outcome(fit, shrink) for fit in fits]
+        return self._workers.map(lambda fit: self._outcome(fit, shrink), fits)
 
     def _all_features(self, trial: Trial) -> Integers:
         spelled = any(recipe.char_weight for recipe in trial.recipes)
@@ -122,14 +122,13 @@ class LinearLearner:
         ]
 
     def _outcome(self, fit: "_Fit", shrink: bool) -> Outcome:
-        self._workers.check()
         validate = fit.trial.validate
         scores = Scores(np.ascontiguousarray(fit.scores.T), np.ones(fit.scores.shape[1], np.bool_))
         if not (fit.trial.keep or shrink):
             return Outcome(scores, None)
         scorer = export(self._vocabulary, fit.features, fit.weights, fit.bias, coarse=shrink)
         if shrink:
-            scores = scorer.score(self._texts[validate], self._workers)
+            scores = scorer.score(self._texts[validate])
         return Outcome(scores, scorer if fit.trial.keep else None)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from textsift.arrays import Array, Floats, Integers, Keys, Mask
 from textsift.runtime.jit import kernel, signed, subkernel
 from textsift.runtime.lanes import LANES, load, prefetch, splat, store
-from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores
 from textsift.text.index import KeyIndex, look_up
 from textsift.text.ngrams import (
@@ -22,7 +21,7 @@ from textsift.text.ngrams import (
 from textsift.text.texts import Texts
 from textsift.text.tokens import POINTS_PER_BYTE, character_table
 
-_PIECES, _SMALLEST_PIECE, _LARGEST_PIECE = 64, 1 << 16, 1 << 22
+_FEW_BYTES = 1 << 13
 _LEVELS = 127
 
 
@@ -117,21 +116,12 @@ class LinearScorer:
     def outputs(self) -> int:
         return len(self._steps)
 
-    def score(self, texts: Texts, workers: Workers) -> Scores:
+    def score(self, texts: Texts) -> Scores:
         logits = np.empty((len(texts), len(self._bias)), np.float32)
         known = np.empty(len(texts), np.bool_)
-        if len(texts) == 1:
-            self._score_into(texts, len(texts.data), logits, known)
-        elif len(texts):
-
-            def score_piece(rows: slice) -> None:
-                piece = texts[rows]
-                self._score_into(piece, int(piece.lengths.max()), logits[rows], known[rows])
-
-            workers.map(score_piece, texts.cut(_PIECES, _SMALLEST_PIECE, _LARGEST_PIECE))
-        return Scores(logits[:, : self.outputs], known)
-
-    def _score_into(self, texts: Texts, longest: int, logits: Floats, known: Mask) -> None:
+        longest = (
+            len(texts.data) if len(texts.data) < _FEW_BYTES else int(texts.lengths.max(initial=0))
+        )
         keys_per_token = self._ngrams.words + 2 * len(self._ngrams.characters)
         _score(
             texts.data,
@@ -150,6 +140,7 @@ class LinearScorer:
             logits,
             known,
         )
+        return Scores(logits[:, : self.outputs], known)
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings = {"ngrams": self._ngrams.words, "chars": list(self._ngrams.characters)}
