@@ -103,6 +103,8 @@ def test_an_existing_column_is_never_replaced():
             'refund, please\n\n"parcel\tlost\u2028;now\r\n',
             ["refund, please", "", '"parcel\tlost\u2028;now'],
         ),
+        ("a.txt", "Please call, text, or email\nbad\n", ["Please call, text, or email", "bad"]),
+        ("a.csv", "Great\n@bob bad stuff\n@bob fine\n", ["Great", "@bob bad stuff", "@bob fine"]),
         ("notes", "a,b\nc,d\n", ["a,b", "c,d"]),
         ("a.txt", "id\tTEXT\n1\trefund\n", ["refund"]),
         ("a.csv", "text\nrefund, please\n\nparcel, lost\n", ["refund, please", "", "parcel, lost"]),
@@ -120,3 +122,24 @@ def test_predict_finds_the_texts(saved, name, content, texts):
     rows = textsift.predict(trained("binary"), saved(name, content))
     assert rows[:, -3].to_list() == texts
     assert rows["prediction"].to_list() == trained("binary").predict(texts)
+
+
+def test_evaluate_takes_another_label_column_only_if_it_holds_the_labels(saved, caplog):
+    path = saved("a.csv", "text,gold\nrefund,billing\nparcel,delivery\n")
+    assert textsift.evaluate(trained("binary"), path).metrics["accuracy"] == 1
+    assert "from 'gold'" in caplog.text
+    with pytest.raises(TextsiftError, match=r"no column 'label'.*--label"):
+        textsift.evaluate(trained("binary"), saved("b.csv", "text,shop\nrefund,a\nparcel,b\n"))
+
+
+def test_evaluate_reads_a_code_column_that_training_did_not_have():
+    texts, labels = corpus("binary", mislabelled=0)
+    model = textsift.train({"text": texts, "Code1": labels, "Code2": ["x1", "x2", None] * 200})
+    test = {"text": ["refund"], "Code1": ["x1"], "Code2": ["x2"], "Code3": ["billing"]}
+    assert textsift.evaluate(model, test).per_label["billing"]["support"] == 1
+
+
+def test_true_and_false_match_one_and_zero():
+    texts, labels = corpus("binary")
+    model = textsift.train(texts, [label == "billing" for label in labels])
+    assert textsift.evaluate(model, ["refund", "parcel"], [1, 0]).metrics["accuracy"] == 1

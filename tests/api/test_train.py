@@ -144,7 +144,7 @@ def test_several_text_columns_are_used_together():
         ((TOY, ["a", "b"]), {}, "6 texts but 2 labels"),
         ((TOY, list("abcdef")), {}, "label of its own"),
         ((TOY, [1.0, 2.0, float("nan"), 3.0, 1.0, 2.0]), {}, "nan in row 3"),
-        ((TOY, [1, "a"] * 3), {}, "mix 'int', 'str'"),
+        ((TOY, [1, "a"] * 3), {}, "these are 'int', 'str'"),
         (("one text", ["a"]), {}, "Put it in a list"),
         (([1, 2, 3, 4], [0, 1] * 2), {}, "must be strings"),
         ((TOY, [0, 1, 2] * 2), {"task": "binary"}, "two classes"),
@@ -189,3 +189,65 @@ def test_a_model_can_be_pickled_and_shared_between_threads():
     assert all(
         np.array_equal(result, trained("multiclass").predict_proba(texts)) for result in results
     )
+
+
+def test_max_size_holds_for_many_classes_of_uneven_size():
+    classes = np.random.default_rng(0).zipf(1.3, 1500) % 100
+    texts = [
+        f"{text} cue{number}"
+        for text, number in zip(corpus("binary", 1500)[0], classes, strict=True)
+    ]
+    assert 50_000 < len(textsift.train(texts, classes, max_size="60KB").to_bytes()) <= 60_000
+
+
+def test_a_dominant_group_is_never_hidden_from_the_report():
+    texts, labels = corpus("multiclass", rows=1500, mislabelled=0)
+    groups = ["one author" if label == "login" else str(row) for row, label in enumerate(labels)]
+    report = textsift.train(texts, labels, group=groups).training
+    assert report["recipes_compared"] > 1
+    assert report["per_label"]["login"]["support"] == labels.count("login")
+
+
+def test_folds_give_the_priors_to_a_text_with_no_known_feature_as_the_model_does():
+    texts, labels = corpus("binary")
+    lone = [chr(0x4E00 + row) for row in range(150)]
+    report = textsift.train(texts + lone, labels + ["unknown"] * 150, model="linear").training
+    assert report["per_label"]["unknown"]["recall"] == 0
+
+
+def test_a_fold_with_hardly_any_training_rows_is_refused():
+    with pytest.raises(TextsiftError, match="too few can be held out"):
+        textsift.train(*corpus("binary"), date=[2023] * 10 + [2024] * 590)
+
+
+def test_balance_does_not_scatter_a_class_with_one_example():
+    texts, labels = corpus("binary")
+    model = textsift.train(texts, ["rare", *labels[1:]], balance=True)
+    assert "rare" not in model.predict(corpus("binary", seed=1)[0])
+
+
+def test_copies_of_one_text_do_not_miscalibrate_the_others(caplog):
+    texts, labels = corpus("binary")
+    model = textsift.train(texts + ["bala refund"] * 500, labels + ["delivery"] * 500)
+    assert "499 rows repeat" in caplog.text
+    assert model.predict_proba(["dono invoice meti kula"])[0, 0] > 0.8
+
+
+MATRIX = np.array([[0, 1, 1], [1, 0, 0], [0, 0, 1]] * 2)
+
+
+@pytest.mark.parametrize(
+    ("labels", "task", "names"),
+    [
+        (MATRIX, "multilabel", [0, 1, 2]),
+        (MATRIX.tolist(), "multilabel", [0, 1, 2]),
+        (pd.DataFrame(MATRIX, columns=list("abc")), "multilabel", ["a", "b", "c"]),
+        (MATRIX[:, :1], "binary", [0, 1]),
+        (MATRIX[:, :1] / 2, "regression", []),
+        (pd.Series([None, 1, 2, 1, 2, 1], dtype="Int64"), "binary", [1, 2]),
+        (pd.Series([None, 1, 2, 1, 2, 1], dtype="category"), "binary", [1, 2]),
+    ],
+)
+def test_labels_in_the_shapes_that_other_libraries_give(labels, task, names):
+    model = textsift.train(TOY, labels, weight=[1, 2.5] * 3, group=pd.Series([*"abcde", None]))
+    assert (model.task, model.labels) == (task, names)

@@ -116,6 +116,13 @@ VARIANTS = {
     "title.csv": "Survey of diners\n\n" + delimited(),
     "padded title.csv": "Survey of diners;\n;\n" + delimited(delimiter=";"),
     "notes.csv": "Exported,2024-05-01\nBy,the front desk\n\n" + delimited(),
+    "wide title.csv": "Survey of diners, May 2024\n" + delimited(),
+    "questions.csv": delimited([("What did you think of it?", "Main reason"), *ROWS]),
+    "joined.csv": delimited(HEADER + ROWS[:5]) + "\ufeff" + delimited(HEADER + ROWS[5:]),
+    "qualtrics.csv": delimited(
+        [("Q1", "Q2"), ("Why?", "Verdict"), ('{"ImportId":"1"}',) * 2, *ROWS]
+    ),
+    "no header.tsv": unquoted("\t", ROWS),
     "sep line.csv": "sep=;\n" + delimited(delimiter=";"),
     "blank rows.csv": delimited([*HEADER, (), *ROWS[:3], ("", ""), *ROWS[3:], (), ()]),
     "trailing separator.csv": delimited([(*row, "") for row in HEADER + ROWS]),
@@ -317,3 +324,33 @@ def test_input_past_a_limit_is_refused(saved, monkeypatch):
     ):
         with pytest.raises(TextsiftError, match="200 times its size"):
             textsift.read(saved(name, content))
+
+
+def test_a_glob_of_class_folders_and_a_folder_with_no_classes(saved, tmp_path):
+    for name, text in documents().items():
+        saved(name, text)
+    assert rows_of(tmp_path / "*") == sorted(ROWS)
+    with pytest.raises(TextsiftError, match="no column that looks like a label"):
+        textsift.read(tmp_path / "good")
+
+
+def test_a_blank_row_or_an_odd_row_never_hides_the_rows_above_it(saved):
+    rows = [*ROWS[:3], ("Meh", "neutral"), *ROWS[3:]]
+    content = delimited([("Was denken Sie", "Stimmung"), *rows[:3], (), *rows[3:]])
+    assert rows_of(saved("a.csv", content)) == sorted(rows)
+
+
+def test_a_doubtful_header_is_announced(saved, caplog):
+    path = saved("a.csv", delimited([("Meh", "neutral"), *ROWS]))
+    assert rows_of(path) == sorted(ROWS)
+    assert "--no-header" in caplog.text
+    assert len(rows_of(path, header=False)) == len(ROWS) + 1
+
+
+def test_a_survey_header_of_two_rows(saved):
+    header = [("Why?", "Reasons", ""), ("Open-Ended Response", "Price", "Staff")]
+    rows = [(text, "x" * (label == "good"), "x" * (label == "bad")) for text, label in ROWS]
+    assert textsift.read(saved("a.xlsx", workbook(data=header + rows))).labels == {
+        "Price": 4,
+        "Staff": 4,
+    }

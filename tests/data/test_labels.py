@@ -24,7 +24,7 @@ def read(saved):
 
 
 def test_columns_are_found_by_name_and_content(read):
-    others = {"Review ID": range(12), "author": "xy", "date": ["2024-01-01", "2024-01-02"]}
+    others = {"Review ID": range(12), "author": "pq", "date": ["2024-01-01", "2024-01-02"]}
     layout = read({**others, "title": ["A", "B", "C"], "Sentiment": "ab"}).layout
     assert (layout.text, layout.label, layout.id) == (("body",), ("Sentiment",), "Review ID")
 
@@ -41,6 +41,19 @@ def test_columns_are_found_by_name_and_content(read):
         ({"c": ["3;12", "12", "5;3"]}, "multilabel", {"12": 8, "3": 8, "5": 4}),
         ({"c": ["a, b", "B", "b, c, a"]}, "multilabel", {"a": 8, "b": 12, "c": 4}),
         ({"c": ["['a', 'b']", "[]", '["b"]']}, "multilabel", {"a": 4, "b": 8}),
+        ({"c": ["[a, b]", "[b]"]}, "multilabel", {"a": 6, "b": 12}),
+        ({"c": ['{"choices": ["a", "b"]}', "b"]}, "multilabel", {"a": 6, "b": 12}),
+        ({"c": ["a#b", "b", "b#a"]}, "multilabel", {"a": 8, "b": 12}),
+        ({"c": ["C#", "F#"]}, "binary", {"C#": 6, "F#": 6}),
+        ({"c": ["a;b", "b, a", "b"]}, "multilabel", {"a": 8, "b": 12}),
+        ({"c": ["7.5%", "12%", "3.25%"]}, "regression", {}),
+        ({"c": ["1", "0", "1.0"]}, "binary", {"0": 4, "1": 8}),
+        ({"Q_1": ["1", "0", "NA"], "Q_2": ["WAHR", "FALSCH"]}, "multilabel", {"Q_1": 4, "Q_2": 6}),
+        (
+            {"Code": "2345", "Code 2": ["3.0", "NA", "", ""]},
+            "multilabel",
+            {"2": 3, "3": 6, "4": 3, "5": 3},
+        ),
         ({"a": "10", "b": "110"}, "multilabel", {"a": 6, "b": 8}),
         ({"a": ["TRUE", "FALSE"], "b": ["Yes", "no", "NO"]}, "multilabel", {"a": 6, "b": 4}),
         ({"a": ["x", ""], "b": ["", "X"]}, "multilabel", {"a": 6, "b": 6}),
@@ -67,6 +80,8 @@ def test_the_task_and_labels_are_inferred(read, columns, task, labels):
             "'body', 'comment'.*--text",
             {"text": ["body", "comment"]},
         ),
+        ({"type": "ab", "spam": "001"}, "'type'; 'spam'", {"label": "spam"}),
+        ({"Q1": ["tak", "nie"], "Q2": ["tak", "tak", "nie"]}, "look like answers", {"label": "Q1"}),
         ({"c": ["1,2", "2", "3,1"]}, "a number or a list", {"task": "multilabel"}),
         ({"c": ["Yes, sure", "Yes, maybe", "No"]}, "one class or a list", {"task": "multiclass"}),
         ({"a": ["x", "", ""], "b": ["", "x", ""]}, "4 rows.*--blank-rows", {"blank_rows": "skip"}),

@@ -50,7 +50,7 @@ def test_dates_validate_the_newest_rows_on_older_ones():
 
 
 @pytest.mark.parametrize(
-    ("groups", "dates", "message"), [(0, None, "1 group"), (None, 5, "same date")]
+    ("groups", "dates", "message"), [(0, None, "too few can be held out"), (None, 5, "same date")]
 )
 def test_one_group_or_one_date_is_refused(groups, dates, message):
     columns = (None if value is None else np.full(ROWS, value) for value in (groups, dates))

@@ -11,7 +11,7 @@ from textsift.data import values
 from textsift.data.dataset import Dataset
 from textsift.data.examples import Label
 from textsift.data.frames import joined_text
-from textsift.data.table import plain
+from textsift.data.table import likeness
 from textsift.model.model import Model
 from textsift.tasks.quality import Quality
 
@@ -45,20 +45,17 @@ class Evaluation(Quality):
         }
 
 
-def _likeness(label: Label) -> str:
-    """1, "1" and "1.0" are one label, since a file keeps no types."""
-    name = plain(label)
-    return name[:-2] if name.endswith(".0") and name[:-2].lstrip("-").isdigit() else name
-
-
 def _places(known: Sequence[Label], labels: Sequence[Label]) -> tuple[Integers, list[Label]]:
     """Where each label stands among the known ones and then the unseen ones, and those."""
     exact = {str(label): place for place, label in enumerate(known)}
-    alike = {_likeness(label): place for place, label in enumerate(known)}
+    alike = {likeness(label): place for place, label in enumerate(known)}
+    for truth, digit in (("true", "1"), ("false", "0")):
+        if len(known) == 2 and (place := alike.get(truth, alike.get(digit))) is not None:
+            alike = {truth: place, digit: place, **alike}
     places: list[int] = []
     unseen: list[Label] = []
     for label in labels:
-        place = exact.get(str(label), alike.get(_likeness(label)))
+        place = exact.get(str(label), alike.get(likeness(label)))
         if place is None:
             place = len(known) + len(unseen)
             unseen.append(label)

@@ -39,6 +39,6 @@ def evaluate(
     model = model if isinstance(model, Model) else load(model)
     if arguments.get("task") not in (None, model.task):
         raise TextsiftError(f"The model's task is {model.task}. Leave out --task.")
-    dataset = read_for_model(data, labels, model.layout, model.task, arguments)
+    dataset = read_for_model(data, labels, model.layout, model.task, model.labels, arguments)
     dataset.notify_skipped()
     return evaluate_dataset(model, dataset, by, threads)

@@ -15,7 +15,7 @@ from textsift.data.inputs import text_columns, trained_columns
 from textsift.data.output import Results, writer_for
 from textsift.data.reader import open_table
 from textsift.data.table import Table
-from textsift.errors import TextsiftError, listed
+from textsift.errors import TextsiftError
 from textsift.model.model import Model, load
 
 
@@ -25,9 +25,7 @@ def _id_column(table: Table, layout: Layout, given: str | None, text: list[str])
     trained = trained_columns(table, [layout.id] if layout.id else [])
     found = trained[0] if trained else columns.find_id(next(table.batches()), text)
     if found is None:
-        raise TextsiftError(
-            f"--submission needs an id column. Give --id one of {listed(table.columns)}."
-        )
+        raise TextsiftError("--submission needs an id column. Add one, or name it with --id.")
     return found
 
 

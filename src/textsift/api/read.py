@@ -7,10 +7,10 @@ from typing import Any, TypedDict, Unpack
 from textsift.data import inputs
 from textsift.data.dataset import Dataset, Roles
 from textsift.data.examples import Label, Layout
-from textsift.data.frames import paired_table
+from textsift.data.paired import paired_table
 from textsift.data.reader import open_table
-from textsift.data.table import FileOptions
-from textsift.errors import TextsiftError, listed
+from textsift.data.table import FileOptions, likeness
+from textsift.errors import TextsiftError, listed, notify
 
 
 class FileArguments(TypedDict, total=False):
@@ -86,12 +86,19 @@ def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> D
         raise TextsiftError(
             "Lists of texts and labels have no columns to name. Pass a frame instead."
         )
-    roles = Roles(**{**given, **{name: name for name in extra}}, text=["text"], label=["label"])
-    return Dataset(paired_table(data, labels, extra), roles, literal=True)
+    table = paired_table(data, labels, extra)
+    columns = [name for name in table.columns[1:] if name not in extra]
+    roles = Roles(**{**given, **{name: name for name in extra}}, text=["text"], label=columns)
+    return Dataset(table, roles, literal=True)
 
 
 def read_for_model(
-    data: Any, labels: Any, layout: Layout, task: str, arguments: Mapping[str, Any]
+    data: Any,
+    labels: Any,
+    layout: Layout,
+    task: str,
+    known: Sequence[Label],
+    arguments: Mapping[str, Any],
 ) -> Dataset:
     """Read labelled text as a model's training data was read, unless `arguments` say otherwise."""
     given = {"blank_rows": layout.blank_rows, **normalised(arguments, DataArguments), "task": task}
@@ -102,13 +109,16 @@ def read_for_model(
         )
         return dataset.with_roles(roles, test=True)
     table = open_table(data, take_file_options(given, (*layout.text, *layout.label))).in_memory()
-    present = [name for name in layout.label if table.find(name)]
-    given.setdefault("label", inputs.trained_columns(table, present) or ())
     given["text"] = inputs.text_columns(table, layout, given.get("text", ()))
-    if (
-        not given["label"]
-        and table.found.get("header") == "no"
-        and tuple(given["text"]) == layout.text
-    ):
-        given["label"] = present
-    return Dataset(table, Roles(**given), test=True)
+    given.setdefault("label", inputs.label_columns(table, layout, given["text"]))
+    dataset = Dataset(table, Roles(**given), test=True)
+    if not given["label"]:
+        found, alike = dataset.layout.label, set(map(likeness, known))
+        if known and alike.isdisjoint(map(likeness, dataset.labels)):
+            raise TextsiftError(
+                f"{table.name} has no column {listed(layout.label)}, "
+                f"and {listed(found)} holds none "
+                "of the model's labels. Name the column with --label."
+            )
+        notify(f"Reading the labels from {listed(found)}. Choose another column with --label.")
+    return dataset

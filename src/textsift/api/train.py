@@ -36,7 +36,7 @@ def train(
     """Choose settings by cross-validation, fit and calibrate a model, and save it to `output`.
 
     `data`, `labels` and the other `arguments` are as for `read`. `options` are the model's own,
-    as given to `--set`. `test` is more labelled data, which is only measured. The out-of-fold
+    as given to `--set`. `test` is data, or (texts, labels), that is only measured. The out-of-fold
     quality is in the model's `metrics`, and all else that was found is in its `training`.
     """
     settings = check_settings(model, options, folds, balance, calibrate, max_size, seed)
@@ -53,7 +53,10 @@ def train(
     if test is not None:
         shared = {name: value for name, value in arguments.items() if name in _SHARED_WITH_TEST}
         shared = {} if isinstance(test, Dataset) else shared
-        held_out = read_for_model(test, None, dataset.layout, dataset.task, shared)
+        texts, answers = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+        held_out = read_for_model(
+            texts, answers, dataset.layout, dataset.task, list(dataset.labels), shared
+        )
         held_out.notify_skipped()
     if output is not None:
         check_destination(

@@ -1,6 +1,5 @@
 """Tells which columns hold the text, the labels and the ids."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
@@ -8,6 +7,7 @@ from fnmatch import fnmatchcase
 import polars as pl
 
 from textsift.data import names, values
+from textsift.data.lists import holds_lists
 from textsift.data.table import Table, plain
 from textsift.errors import TextsiftError, listed, quoted
 
@@ -80,26 +80,20 @@ def _could_be_label(column: pl.Series) -> bool:
     distinct = column.n_unique()
     if distinct < 2 or (column.dtype == pl.String and column.str.contains(_DATE).all()):
         return False
-    if named or distinct <= max(len(column) / 2, 2):
+    if named or distinct <= max(0.7 * len(column), 2):
         return True
-    return _has_fractions(column) or (
-        column.dtype == pl.String and bool(values.holds_lists(column))
-    )
+    return _has_fractions(column) or (column.dtype == pl.String and bool(holds_lists(column)))
 
 
 def _has_fractions(column: pl.Series) -> bool:
     return values.is_numeric(column) and (values.numbers(column).drop_nans() % 1 > 0).any()
 
 
-def _stem(name: str) -> str:
-    """What Code1 and Code2 share, or Q5_price and Q5_speed."""
-    match = re.match(r"(.*?\d+)[-_. ]+\S|(.*?[^\W\d_])[-_. ]*\d+$", plain(name))
-    return (match[1] or match[2]) if match else ""
-
-
 def _is_flag(column: pl.Series) -> bool:
     flags = values.flags(column)
-    if flags is None or (names.is_exactly(column.name, names.THE_LABEL) and not _stem(column.name)):
+    if flags is None or (
+        names.is_exactly(column.name, names.THE_LABEL) and not names.stem(column.name)
+    ):
         return False
     return bool((flags != values.BLANK).any())
 
@@ -107,13 +101,21 @@ def _is_flag(column: pl.Series) -> bool:
 def _candidates(columns: list[pl.Series]) -> list[list[str]]:
     """Sets of columns that could hold the labels between them."""
     flags = {column.name for column in columns if _is_flag(column)}
-    stems = Counter(map(_stem, flags))
+    stems = Counter(map(names.stem, flags))
     groups: dict[tuple[str, str], list[pl.Series]] = defaultdict(list)
+    numbered = {names.stem(column.name) for column in columns if column.name[-1:].isdigit()}
     for column in columns:
-        name, stem = column.name, _stem(column.name)
+        name, stem = column.name, names.stem(column.name)
+        if plain(name) in numbered:  # Code, before Code 2.
+            stem = plain(name)
         if name in flags or (stems[stem] > 1 and stem and column.is_null().all()):
             groups["flags", stem if stems[stem] > 1 else ""].append(column)
-        elif stem and name[-1].isdigit() and column.dtype != pl.List and not _has_fractions(column):
+        elif (
+            stem in numbered - {""}
+            and (name[-1].isdigit() or stem == plain(name))
+            and column.dtype != pl.List
+            and not _has_fractions(column)
+        ):
             groups["codes", stem].append(column)
         else:
             groups["alone", name].append(column)
@@ -137,15 +139,24 @@ def find_labels(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> li
         if kind not in (pl.Struct, pl.Binary, pl.Object) and not kind.is_temporal()
     ]
     certain = [name for name in free if names.is_exactly(name, names.THE_LABEL)]
-    if len(certain) == 1 or len(free) == 1:
-        return certain or free
-    sample = _sample(frame)
+    if len(certain) == 1:
+        return certain
     free = [name for name in free if not names.is_named(name, names.ID)]
-    groups = _candidates([values.cleaned(sample[name]) for name in free])
-    # Any other column that repeats its values, such as the author, is no rival to these.
-    likely = [group for group in groups if len(group) > 1 or names.is_named(group[0], names.LABEL)]
-    if len(likely) == 1 and len(likely[0]) == 1:
-        return likely[0]
+    if "annotation_id" in frame.columns:
+        free = [name for name in free if name not in names.LABEL_STUDIO_BOOKKEEPING]
+    sample = {
+        name: values.cleaned(column) for name, column in _sample(frame[free]).to_dict().items()
+    }
+    groups = _candidates(list(sample.values()))
+    # A column that only repeats its values, such as the author, is no rival to a well-named one.
+    named = [group for group in groups if names.is_named(group[0], names.LABEL - names.VAGUE)]
+    rivals = [
+        group
+        for group in groups
+        if len(group) > 1 or names.is_named(group[0], names.LABEL) or _is_flag(sample[group[0]])
+    ]
+    if named == rivals and len(named) == 1:
+        return named[0]
     if len(groups) == 1 or len(free) == 1:
         return groups[0] if groups else free
     if groups:

@@ -204,7 +204,7 @@ class Dataset:
         elif not wanted.all():
             conditions["a dropped label"] = wanted[labelled.answers]
         if self._weights is not None:
-            conditions["no weight"] = self._weights > 0
+            conditions["a blank or zero weight"] = self._weights > 0
         if self._dates is not None:
             conditions["no date"] = ~np.isnan(self._dates)
         usable, skipped = np.ones(len(self._frame), np.bool_), {}

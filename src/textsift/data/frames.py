@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from textsift.data.table import Table
-from textsift.errors import TextsiftError, counted, listed, quoted
+from textsift.errors import TextsiftError, quoted
 from textsift.text.texts import Texts
 
 
@@ -24,9 +24,9 @@ def as_list(values: Any, what: str) -> list[Any]:
     return values if isinstance(values, list) else list(values)
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     pandas = sys.modules.get("pandas")
-    return value is None or (pandas is not None and value is pandas.NA) or value != value
+    return value is None or (pandas is not None and value is pandas.NA) or bool(value != value)
 
 
 def text_series(values: Sequence[Any], name: str = "text") -> pl.Series:
@@ -36,51 +36,12 @@ def text_series(values: Sequence[Any], name: str = "text") -> pl.Series:
     except (TypeError, ValueError):
         pass
     for position, value in enumerate(values):
-        if not isinstance(value, str) and not (np.ndim(value) == 0 and _is_missing(value)):
+        if not isinstance(value, str) and not (np.ndim(value) == 0 and is_missing(value)):
             raise TextsiftError(f"Texts must be strings, but item {position} is {quoted(value)}.")
     whole = [
         text.encode(errors="replace").decode() if isinstance(text, str) else None for text in values
     ]
     return pl.Series(name, whole, pl.String)
-
-
-def _label_series(labels: list[Any]) -> pl.Series:
-    kinds = set(map(type, labels))
-    if any(issubclass(kind, np.generic | np.ndarray | set | frozenset | tuple) for kind in kinds):
-        labels = [_plain_value(label) for label in labels]
-        kinds = set(map(type, labels))
-    if float in kinds and not kinds <= {float, int, type(None)}:
-        labels = [None if _is_missing(label) else label for label in labels]
-    try:
-        series = pl.Series("label", pa.array(labels))
-    except (TypeError, ValueError, OverflowError):
-        series = None
-    if series is None or (list in kinds and str in kinds):
-        raise TextsiftError(
-            "Labels must be all strings, all integers, all numbers or all lists of classes, "
-            f"but these mix {listed(sorted(kind.__name__ for kind in kinds))}."
-        )
-    return series
-
-
-def _plain_value(label: Any) -> Any:
-    if isinstance(label, np.generic | np.ndarray):
-        return label.tolist()
-    return list(label) if isinstance(label, set | frozenset | tuple) else label
-
-
-def paired_table(texts: Any, labels: Any, extra: Mapping[str, Any]) -> Table:
-    """`extra` holds more columns, such as weights."""
-    if isinstance(labels, np.ndarray) and labels.ndim == 2 and np.isin(labels, (0, 1)).all():
-        labels = [np.flatnonzero(row) for row in labels]  # scikit-learn's indicator matrix
-    texts, labels = as_list(texts, "texts"), as_list(labels, "labels")
-    if len(texts) != len(labels):
-        raise TextsiftError(
-            f"There are {counted(len(texts), 'text')} but {counted(len(labels), 'label')}. "
-            "Give one label, or one list of labels, for each text."
-        )
-    columns = {name: as_list(values, f"values for {name}") for name, values in extra.items()}
-    return python_table({"text": text_series(texts), "label": _label_series(labels), **columns})
 
 
 def _is_pandas_frame(data: object) -> bool:
@@ -94,7 +55,7 @@ def _frame(data: Any) -> pl.DataFrame:
     if _is_pandas_frame(data):
         return pl.from_pandas(data.rename(columns=str), nan_to_null=False)
     if isinstance(data, pa.Table | pa.RecordBatch | Mapping):
-        return pl.DataFrame(data)
+        return pl.DataFrame(data, strict=False)
     rows = as_list(data, "texts")
     if rows and isinstance(rows[0], Mapping):
         return pl.DataFrame(rows, infer_schema_length=None)

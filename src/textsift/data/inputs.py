@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from textsift.data import columns
+from textsift.data import columns, names
 from textsift.data.examples import Layout
 from textsift.data.frames import joined_text, python_table, to_texts
 from textsift.data.table import Table
@@ -40,6 +40,17 @@ def text_columns(table: Table, layout: Layout, given: Sequence[str] = ()) -> lis
         f"The model was trained on {listed(layout.text)}, but these rows have "
         f"{listed(table.columns)}. Rename the columns, or name them with --text."
     )
+
+
+def label_columns(table: Table, layout: Layout, text: Sequence[str]) -> list[str]:
+    """Those that the model was trained on and any more of their family, such as a Code3."""
+    present = [column for name in layout.label if (column := table.find(name))]
+    if all(map(str.isdigit, layout.label)):
+        return present if table.found.get("header") == "no" and tuple(text) == layout.text else []
+    stems = set(map(names.stem, layout.label))
+    if present and len(layout.label) > 1 and len(stems) == 1 and "" not in stems:
+        return [name for name in table.columns if names.stem(name) in stems and name not in text]
+    return present
 
 
 def texts_from_python(data: Any, layout: Layout) -> Texts:

@@ -12,8 +12,11 @@ from textsift import limits
 from textsift.arrays import Array, Integers, Mask
 from textsift.data import values
 from textsift.data.examples import Label
-from textsift.data.table import plain
+from textsift.data.lists import all_bracketed, split_cells
+from textsift.data.table import likeness
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
+
+_MOST_REPEATS = 0.15
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,13 @@ def _classes(column: pl.Series, merge: bool) -> tuple[tuple[Label, ...], Integer
         return tuple(labels), positions
     spellings: dict[str, dict[str, int]] = {}
     for label, count in zip(labels, np.bincount(positions + 1)[1:], strict=True):
-        counts = spellings.setdefault(plain(label), {})
+        counts = spellings.setdefault(likeness(label), {})
         counts[label.strip()] = counts.get(label.strip(), 0) + count
     chosen = {key: max(counts, key=counts.__getitem__) for key, counts in spellings.items()}
-    merged = {label: chosen[plain(label)] for label in labels}
+    merged = {label: chosen[likeness(label)] for label in labels}
     if changed := [f"{quoted(old)} as {quoted(new)}" for old, new in merged.items() if old != new]:
         more = f", and {len(changed) - 5:,} more" if changed[5:] else ""
-        notify(f"Labels differ only in case or space: read {', '.join(changed[:5])}{more}.")
+        notify(f"Labels differ only in how they are written: read {', '.join(changed[:5])}{more}.")
     final = {label: position for position, label in enumerate(sorted(chosen.values()))}
     return tuple(final), np.array([*(final[merged[label]] for label in labels), -1])[positions]
 
@@ -81,12 +84,8 @@ def _single(columns: Sequence[pl.Series], task: str) -> pl.Series:
             f"The task {task} takes one label column, not {listed(part.name for part in columns)}. "
             "Choose one with --label."
         )
-    if (
-        column.dtype == pl.String
-        and column.str.starts_with("[").all()
-        and column.str.contains(r"^\[(['\"].*['\"])?\]$").all()
-    ):
-        column = values.split_cells(column)
+    if column.dtype == pl.String and all_bracketed(column):
+        column = split_cells(column)
     if column.dtype != pl.List:
         return column
     if (several := (column.list.len() > 1).fill_null(False)).any():
@@ -121,7 +120,10 @@ def _from_lists(columns: Sequence[pl.Series], merge: bool) -> Labelled:
         if column.dtype.is_float() and (column.drop_nans() % 1 == 0).all():
             column = column.fill_nan(None).cast(pl.Int64)  # Whole codes that a blank made floats.
         if column.dtype != pl.List and len(columns) == 1:
-            column = values.split_cells(column)
+            column = split_cells(column)
+        elif column.dtype == pl.String and column is not columns[0] and (column == "NA").any():
+            notify(f"Read 'NA' in the column {quoted(column.name)} as blank, as R writes it.")
+            column = column.set(column.eq_missing("NA"), None)
         is_list = column.dtype == pl.List
         lengths = column.list.len().fill_null(0).to_numpy() if is_list else 1
         rows.append(np.repeat(np.arange(len(column)), lengths))
@@ -133,6 +135,14 @@ def _from_lists(columns: Sequence[pl.Series], merge: bool) -> Labelled:
     check_size(len(columns[0]), len(labels))
     answers = np.zeros((len(columns[0]), len(labels)), np.int8)
     answers[np.concatenate(rows)[positions >= 0], positions[positions >= 0]] = values.YES
+    if len(columns) > 1 and answers.sum() < (1 - _MOST_REPEATS) * np.count_nonzero(positions >= 0):
+        raise TextsiftError(
+            f"The columns {listed((column.name for column in columns), most=4)} often hold the "
+            "same "
+            f"value in one row, so {listed(labels, most=4)} look like answers, "
+            "not lists of labels. "
+            "Write 1 and 0 in them, or choose one column with --label."
+        )
     written = [
         (column.fill_nan(None) if column.dtype.is_float() else column).is_not_null()
         for column in columns

@@ -22,7 +22,10 @@ CLASSES = _words(
 )
 AMOUNTS = _words("score rating star grade")
 LABEL = THE_LABEL | CLASSES | AMOUNTS
+VAGUE = _words("type code language genre")
+"""Names that as often describe a row as label it."""
 ID = _words("id uuid guid key idx index file")
+LABEL_STUDIO_BOOKKEEPING = _words("annotator annotation_id created_at updated_at lead_time")
 
 
 def words_in(name: str) -> list[str]:
@@ -40,3 +43,9 @@ def is_named(name: str, vocabulary: frozenset[str]) -> bool:
 
 def is_exactly(name: str, vocabulary: frozenset[str]) -> bool:
     return len(words_in(name)) == 1 and is_named(name, vocabulary)
+
+
+def stem(name: str) -> str:
+    """What Code1 and Code2 share, or Q5_price and Q5_speed."""
+    match = re.match(r"(.*?\d+)[-_. ]+\S|(.*?[^\W\d_])[-_. ]*\d+$", plain(name))
+    return (match[1] or match[2]) if match else ""

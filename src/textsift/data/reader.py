@@ -26,6 +26,18 @@ def _read_members(source: Source, archive: Any, options: FileOptions) -> Table:
     return folders.read_documents(source, members, options.encoding, keep_loose=options.lines)
 
 
+def _read_class_folders(name: str, sources: list[Source], options: FileOptions) -> Table:
+    from textsift.data.formats import folders
+
+    members = {
+        (*Path(source.name).parts, *member): read
+        for source in sources
+        for member, read in folders.list_members(source).items()
+    }
+    together = replace(sources[0], name=name)
+    return folders.read_documents(together, members, options.encoding, keep_loose=options.lines)
+
+
 def _read_source(source: Source, options: FileOptions, unpack: bool = True) -> Table:
     """A file's first bytes say more of its format than its name does.
 
@@ -70,7 +82,8 @@ def _chain(name: str, tables: list[Table]) -> Table:
         if order is None or len(order) != len(table.columns):
             raise TextsiftError(
                 f"{table.name} has the columns {listed(table.columns)}, but {first.name} has "
-                f"{listed(first.columns)}. Files read together need the same columns."
+                f"{listed(first.columns)}. Files read together need the same columns. For files "
+                "that are each one document, name their folder."
             )
 
     def aligned(table: Table, order: Any) -> Iterator[pl.DataFrame]:
@@ -117,7 +130,10 @@ def open_table(data: Any, options: FileOptions) -> Table:
     name = str(locations[0])
     with _explained(name):
         sources = [source for location in locations for source in resolve(location)]
-        tables = [_read_source(source, options) for source in sources]
+        if len(sources) > 1 and all(source.path and source.path.is_dir() for source in sources):
+            tables = [_read_class_folders(name, sources, options)]
+        else:
+            tables = [_read_source(source, options) for source in sources]
     table = (
         tables[0]
         if len(tables) == 1

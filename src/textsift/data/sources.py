@@ -8,6 +8,7 @@ import lzma
 import os
 import re
 import shutil
+import string
 import sys
 import tempfile
 import weakref
@@ -16,7 +17,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import pyarrow as pa
 
@@ -119,7 +120,7 @@ def _downloaded(url: str) -> Source:
     if "@" in parts.netloc:
         raise TextsiftError(f"{name} has a login in its address. Download the file first.")
     try:
-        with urlopen(url, timeout=_URL_TIMEOUT) as response:
+        with urlopen(quote(url, safe=string.punctuation), timeout=_URL_TIMEOUT) as response:
             if response.headers.get_content_type() == "text/html" and not suffix_of(parts.path):
                 raise TextsiftError(f"{name} is a web page. Give the address of the file itself.")
             source = _spooled(name, response, suffix_of(unquote(parts.path)))

@@ -1,5 +1,6 @@
 """A table: named columns, read in batches as often as needed."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,11 @@ from textsift.errors import TextsiftError, listed, quoted
 def plain(name: object) -> str:
     """What is left of a name or label when case, width and surrounding space are ignored."""
     return unicodedata.normalize("NFKC", str(name)).strip().casefold()
+
+
+def likeness(label: object) -> str:
+    """The same for 1, "1" and "1.0" too, since a file keeps no types."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", plain(label))
 
 
 @dataclass(frozen=True)

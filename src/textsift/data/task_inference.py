@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from textsift.data import names, values
+from textsift.data.lists import SEPARATORS, holds_lists, split_cells
 from textsift.errors import TextsiftError, quoted
 
 _LEVELS_THAT_ARE_CLASSES = 3
@@ -22,9 +23,14 @@ def _ambiguous(column: pl.Series, pattern: str, alternative: str, task: str) -> 
 def _commas_could_join_codes(cells: pl.Series) -> bool:
     """Whether "3,12" could be two codes. Codes have no sign or leading zero, and recur."""
     commas = cells.str.contains(",", literal=True)
-    if not commas.any() or commas.all() or names.is_named(cells.name, names.AMOUNTS):
+    if not commas.any() or names.is_named(cells.name, names.AMOUNTS):
         return False
-    return not cells.str.contains(r"^\s*-|,0|\.").any() and values.holds_lists(cells) is not False
+    if names.is_named(cells.name, names.CLASSES) and names.words_in(cells.name)[-1] != "sentiment":
+        return True
+    return (
+        not (commas.all() or cells.str.contains(r"^\s*-|,0|\.").any())
+        and holds_lists(cells) is not False
+    )
 
 
 def _task_of_numbers(column: pl.Series) -> str:
@@ -32,7 +38,7 @@ def _task_of_numbers(column: pl.Series) -> str:
     if cells.dtype == pl.String and _commas_could_join_codes(cells):
         raise _ambiguous(cells, ",", "a number", "regression")
     numbers = values.numbers(cells).drop_nans()
-    if (numbers % 1 != 0).any():
+    if not len(numbers) or (numbers % 1 != 0).any():
         return "regression"
     most_classes: float = _LEVELS_THAT_ARE_CLASSES
     if names.is_named(column.name, names.CLASSES):
@@ -57,13 +63,13 @@ def infer_task(columns: Sequence[pl.Series], literal: bool) -> str:
     if len(column) > _SAMPLE_ROWS:  # Every value once, and a sample for how common each is.
         sample = column.gather_every(len(column) // _SAMPLE_ROWS + 1)
         column = sample.append(column.unique())
-    listed = column.dtype == pl.String and column.str.contains(r"[;|]|,.*,").any()
+    listed = column.dtype == pl.String and column.str.contains(r"[;|]|,\d{0,2},").any()
     if values.is_numeric(column) and not listed:
         return _task_of_numbers(column)
     if column.dtype == pl.String:
-        lists = values.holds_lists(column)
+        lists = holds_lists(column)
         if lists is None:
-            raise _ambiguous(column, "[;|,\n]", "one class", "multiclass")
-        column = values.split_cells(column) if lists else column
+            raise _ambiguous(column, f"[{SEPARATORS}]", "one class", "multiclass")
+        column = split_cells(column) if lists else column
     several = column.dtype == pl.List and (column.list.len() > 1).any()
     return "multilabel" if several else "multiclass"

@@ -1,9 +1,6 @@
-"""What the cells of a label column can hold: yes or no, a number, a list, or a class."""
+"""What the cells of a label column can hold: yes or no, a number, or a class."""
 
-import ast
 import re
-from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,11 +16,15 @@ YES, NO, BLANK = 1, 0, -1
 _FLAGS = {
     **dict.fromkeys(("1.0", "true", "yes", "y", "x", "✓", "✔"), YES),
     **dict.fromkeys(("0.0", "false", "no", "n"), NO),
-    "": BLANK,
+    # Excel translates TRUE and FALSE, and R writes a blank as NA.
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "ja", "oui", "sí", "да", "是"), YES),
+    **dict.fromkeys(("falsch", "faux", "falso", "nein", "non", "нет", "否"), NO),
+    **dict.fromkeys(("", "na", "n/a", "#n/a", "nan", "null"), BLANK),
 }
 _NUMBER = r"^[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?$"
+_GROUPED = r"^[-+]?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3})+,\d+)$"
 _NOT_A_NUMBER = r"(?i)^([-+]?(nan|inf|infinity)|#?n/?a|null|none|[-?.])$"
-_LIST_SEPARATORS = ";|\n,"
+_LARGEST_AMOUNT = 1e150
 
 
 def cleaned(column: pl.Series) -> pl.Series:
@@ -68,12 +69,19 @@ def flags(column: pl.Series) -> Array | None:
     return None if None in meanings else np.array([*meanings, BLANK], np.int8)[positions]
 
 
+def _bare(strings: pl.Series) -> pl.Series:
+    """Without the space, currency or percent sign that a spreadsheet may have saved."""
+    return strings.str.replace("\N{MINUS SIGN}", "-").str.replace_all(r"^[\s$€£¥]+|[\s%€]+$", "")
+
+
 def is_numeric(column: pl.Series) -> bool:
     """Whether it holds numbers, perhaps with a few placeholders or slips among them."""
     if column.dtype != pl.String:
         return column.dtype.is_numeric()
-    strings = column.drop_nulls().unique().str.strip_chars()
-    numbers = strings.filter(~strings.str.contains(_NOT_A_NUMBER)).str.contains(_NUMBER)
+    strings = _bare(column.drop_nulls().unique())
+    numbers = strings.filter(~strings.str.contains(_NOT_A_NUMBER)).str.contains(
+        f"{_NUMBER}|{_GROUPED}"
+    )
     fractions = strings.str.contains(r"^[-+]?\d*\.\d+$").any()
     return numbers.sum() > (0.5 if fractions else 0.9) * len(numbers)
 
@@ -82,8 +90,7 @@ def numbers(column: pl.Series) -> pl.Series:
     """Null where a cell is blank, and NaN where it is no number. A comma is a decimal point."""
     if column.dtype != pl.String:
         return column.cast(pl.Float64)
-    strings = column.str.strip_chars().str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
-    parsed = strings.cast(pl.Float64, strict=False)
+    parsed = _bare(column).str.replace(",", ".").cast(pl.Float64, strict=False)
     return parsed.set(parsed.is_null() & column.is_not_null(), float("nan"))
 
 
@@ -91,65 +98,22 @@ def amounts(column: pl.Series, role: str, decimal_commas: bool) -> Floats:
     """Finite numbers, with NaN for a blank."""
     if column.dtype == pl.List:
         raise TextsiftError(f"The {role} column {quoted(column.name)} holds lists, not numbers.")
-    if column.dtype == pl.String and not decimal_commas:
-        commas = column.filter(column.str.contains(",", literal=True)).str.strip_chars()
-        if len(commas) and commas.str.contains(r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$").all():
+    if column.dtype == pl.String:
+        commas = _bare(column.filter(column.str.contains(",", literal=True)))
+        grouped = commas.filter(commas.str.contains(_GROUPED))
+        unclear = len(grouped) == len(commas) and not decimal_commas
+        if len(grouped) and (unclear or numbers(grouped).is_nan().any()):
             raise TextsiftError(
-                f"In the column {quoted(column.name)}, the comma in {quoted(commas[0])} could mark "
-                "thousands or decimals. Save the numbers without commas."
+                f"In the column {quoted(column.name)}, "
+                f"the comma in {quoted(grouped[-1])} could mark "
+                "thousands or decimals. Save the numbers with a decimal point and no other mark."
             )
     parsed = numbers(column)
-    if (wrong := (parsed.is_nan() | (parsed.abs() > 1e150)).fill_null(False)).any():
+    if (wrong := (parsed.is_nan() | (parsed.abs() > _LARGEST_AMOUNT)).fill_null(False)).any():
         row = wrong.arg_true()[0]
         raise TextsiftError(
             f"The {role} column {quoted(column.name)} holds {quoted(column[row])} in row "
-            f"{row + 1:,}, which is not a finite number. Correct it, or leave it blank to "
+            f"{row + 1:,}, which is not a usable number. Correct it, or leave it blank to "
             "skip the row."
         )
     return parsed.to_numpy()
-
-
-def _literal_list(cell: str) -> list[str] | None:
-    """From "['a', 'b']", as pandas saves a list."""
-    if re.fullmatch(r"\[[^\[\]]*\]", cell := cell.strip()) and len(cell) < 100_000:
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-            # NumPy leaves out the commas, and Python would join the neighbours.
-            return [str(item) for item in ast.literal_eval(re.sub(r"'\s+'", "', '", cell))]
-        return cell[1:-1].replace(",", " ").split() if re.fullmatch(r"[][\d\s]*", cell) else None
-    return None
-
-
-def split_cells(column: pl.Series) -> pl.Series:
-    """Read each cell as a list, at the first of the usual separators that the column has."""
-    cells, positions = encode(as_strings(column))
-    lists = [_literal_list(cell) for cell in cells]
-    if None in lists:
-        separator = next(
-            (mark for mark in _LIST_SEPARATORS if any(mark in cell for cell in cells)), ";"
-        )
-        lists = [[part.strip() for part in cell.split(separator) if part.strip()] for cell in cells]
-    return pl.Series(column.name, [*lists, None], pl.List(pl.String)).gather(positions)
-
-
-def holds_lists(column: pl.Series) -> bool | None:
-    """Whether cells such as "a; b" list labels, or are classes that hold a separator.
-
-    Labels turn up again in other company, and in other places. None if that does not settle it.
-    """
-    counts = column.drop_nulls().value_counts(name="\0count").sort(column.name)
-    cells = counts[column.name]
-    if len(cells) and all(_literal_list(cell) is not None for cell in cells):
-        return True
-    if not cells.str.contains(f"[{_LIST_SEPARATORS}]").any():
-        return False
-    lists = [tuple(map(plain, parts)) for parts in split_cells(cells).to_list()]
-    company = Counter(part for parts in set(lists) for part in set(parts))
-    several = [
-        (parts, rows) for parts, rows in zip(lists, counts["\0count"], strict=True) if parts[1:]
-    ]
-    recurring = sum(rows * (company[part] > 1) for parts, rows in several for part in parts)
-    if not recurring:
-        return False
-    places = {(part, place) for parts in lists for place, part in enumerate(parts)}
-    moves = len(places) > len(company)
-    return (moves and recurring >= 0.6 * sum(rows * len(parts) for parts, rows in several)) or None

@@ -12,6 +12,9 @@ from textsift.data.examples import Examples, Label
 from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Quality
 
+FEWEST_TO_BALANCE = 5
+"""A label with fewer rows is not learned, and --balance would only scatter it at random."""
+
 
 @dataclass(frozen=True, slots=True)
 class Scores:

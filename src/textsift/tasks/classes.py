@@ -8,7 +8,7 @@ import numpy as np
 from textsift.arrays import Array, Floats, Integers
 from textsift.data.examples import Examples, Label
 from textsift.tasks import metrics
-from textsift.tasks.base import Answers, Head, Targets, Task
+from textsift.tasks.base import FEWEST_TO_BALANCE, Answers, Head, Targets, Task
 from textsift.tasks.calibration import fit_sigmoids, fit_softmax, sigmoid, sigmoid_losses, softmax
 from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Confusion, Quality
@@ -41,14 +41,16 @@ class Multiclass(Task):
     def strata(self, answers: Array) -> Integers:
         return answers
 
-    def _log_priors(self, answers: Answers) -> Floats:
-        totals = np.bincount(answers.values, answers.weights, len(self.labels))
-        return np.log(totals / totals.sum())
+    def _per_output(self, per_class: Floats) -> Floats:
+        return per_class
 
     def plain_head(self, answers: Answers, balance: bool) -> Head:
-        prior = self._log_priors(answers)
-        cutoff = prior if balance else np.zeros(self.outputs)
-        return Head(Curve.identity(self.outputs), prior, cutoff, np.empty(0))
+        totals = np.bincount(answers.values, answers.weights, len(self.labels)) + 1e-9
+        prior = np.log(totals / totals.sum())
+        learned = np.bincount(answers.values, minlength=len(prior)) >= FEWEST_TO_BALANCE
+        cutoff = np.where(learned & balance, prior, prior.max()) - prior.max()
+        curve = Curve.identity(self.outputs)
+        return Head(curve, self._per_output(prior), self._per_output(cutoff), np.empty(0))
 
     def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
         """Classes of very different sizes get scores on different scales, so each needs a curve of
@@ -123,8 +125,8 @@ class Binary(Multiclass):
     def losses(self, candidates: Sequence[Floats], goals: Floats, weights: Floats) -> Floats:
         return sigmoid_losses(candidates, goals, weights)
 
-    def _log_priors(self, answers: Answers) -> Floats:
-        return np.diff(super()._log_priors(answers))
+    def _per_output(self, per_class: Floats) -> Floats:
+        return np.diff(per_class)
 
     def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
         return fit_sigmoids([(logits[:, 0], answers.values == 1, answers.weights)])[0]

@@ -10,7 +10,7 @@ import numpy as np
 from textsift.arrays import Array, Floats, Integers, Mask
 from textsift.data.examples import Examples, Label
 from textsift.tasks import metrics
-from textsift.tasks.base import Answers, Head, Scores, Targets, Task
+from textsift.tasks.base import FEWEST_TO_BALANCE, Answers, Head, Scores, Targets, Task
 from textsift.tasks.calibration import fit_sigmoids, logit, sigmoid, sigmoid_losses
 from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Quality
@@ -54,9 +54,9 @@ class Multilabel(Task):
     def plain_head(self, answers: Answers, balance: bool) -> Head:
         positive = np.einsum("i,ik->k", answers.weights, answers.values == 1, dtype=np.float64)
         given = np.einsum("i,ik->k", answers.weights, answers.values >= 0, dtype=np.float64)
-        prior, zeros = logit(positive / np.maximum(given, 1e-12)), np.zeros(self.outputs)
-        # A label that never occurs must not be predicted for beating its own prior of zero.
-        cutoff = np.where((positive > 0) & (positive < given), prior, 0) if balance else zeros
+        prior = logit(positive / np.maximum(given, 1e-12))
+        rarer = np.minimum(*((answers.values == flag).sum(axis=0) for flag in (0, 1)))
+        cutoff = np.where(balance & (rarer >= FEWEST_TO_BALANCE), prior, 0)
         return Head(Curve.identity(self.outputs), prior, cutoff, np.empty(0))
 
     def _columns(self, values: Floats, answers: Answers) -> Iterator[tuple[Floats, Mask, Floats]]:
@@ -68,8 +68,6 @@ class Multilabel(Task):
         return fit_sigmoids(self._columns(logits, answers))[0]
 
     def tune(self, head: Head, scores: Scores, answers: Answers) -> Head:
-        if head.cutoff.any():  # Set by --balance.
-            return head
         columns = self._columns(sigmoid(head.apply(scores)), answers)
         return replace(head, cutoff=logit(np.array([_f1_threshold(*column) for column in columns])))
 

@@ -77,7 +77,7 @@ class Regression(Task):
     ) -> Quality:
         errors, variation = answers - decisions, (answers - answers.mean()) ** 2
         estimates = {}
-        if answers.min() < answers.max():
+        if answers.min() < answers.max() and variation.any():
             explained = metrics.ratio(variation - errors**2, variation)
             estimates["r2"] = explained.estimate(lowest=-np.inf)
         estimates["mae"] = metrics.mean(np.abs(errors)).estimate(highest=np.inf)

@@ -15,7 +15,7 @@ def check_trainable(dataset: Dataset) -> None:
             f"Only {counted(rows, 'row')} can be used, and training takes at least "
             f"{limits.FEWEST_ROWS}. Label more texts: some dozens for each label is a start."
         )
-    if (answers == answers[0]).all():
+    if (answers == answers[0]).all() or not (counts or answers.std()):
         single = answers.ndim == 1
         same = (
             quoted(next(iter(counts), answers[0].item()))

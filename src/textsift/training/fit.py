@@ -12,7 +12,7 @@ from textsift.runtime.workers import Workers
 from textsift.tasks.base import Answers, Head, Scores, Task
 from textsift.tasks.quality import Quality
 from textsift.training.folds import make_folds
-from textsift.training.heads import fit_head
+from textsift.training.heads import OutOfFold, fit_head
 from textsift.training.search import no_choice, search
 from textsift.training.settings import Settings
 
@@ -77,14 +77,12 @@ def fit(
 
     workers.begin("Calibrating")
     validated = np.flatnonzero(folds.fold_of >= 0)
-    fold_of, judged, answers = (
-        folds.fold_of[validated],
-        ~choice.chose[validated],
-        answers[validated],
-    )
-    scores = _in_row_order(outcomes, fold_of)
-    head, quality = fit_head(
-        task, plain, scores, answers, fold_of, judged, settings.calibrate, workers
-    )
-    baseline = task.baseline(plain.prior, answers.values[judged])
+    fold_of, judged = folds.fold_of[validated], ~choice.chose[validated]
+    # Copies of a text are one piece of evidence on how far to trust the score of a new one.
+    evidence = Answers(answers.values, answers.weights / folds.copies)[validated]
+    held_out = OutOfFold(_in_row_order(outcomes, fold_of), evidence, fold_of, judged)
+    head, quality = fit_head(task, plain, held_out, settings, workers)
+    # With --date, the baseline knows how common each label has lately been, as the head does.
+    usual = task.plain_head(answers[validated], balance=False).prior
+    baseline = task.baseline(usual, evidence.values[judged])
     return Fitted(final.scorer, head, recipes, choice.compared, len(folds), quality, baseline)

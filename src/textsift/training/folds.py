@@ -1,14 +1,17 @@
 """Cuts shuffled rows into folds, so that no row is validated by a model that saw its like."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from textsift.arrays import Array, Integers, Keys, Mask
-from textsift.errors import TextsiftError, counted
+from textsift.errors import TextsiftError, counted, notify
 from textsift.text.index import distinct
 
-_NEWEST_SHARE = 0.3
+_NEWEST_SHARE, _CHOOSING_SHARE = 0.3, 0.3
+_LEAST_TRAINING, _LEAST_VALIDATED, _DOMINANT_UNIT = 0.25, 0.05, 0.1
+"""Shares of all the rows."""
 _GROUPS_PLACED_WITH_CARE = 2000
 
 
@@ -18,6 +21,10 @@ class Folds:
     """The fold that validates each row, or -1 for a row that only trains."""
     training: list[Mask]
     """For each fold, the rows that its model may learn from."""
+    choosing: list[int]
+    """The folds that a search may spend on its choice: the others can stand for the data."""
+    copies: Integers
+    """For each row, the number of rows with its text."""
 
     def __len__(self) -> int:
         return len(self.training)
@@ -70,6 +77,23 @@ def _sharing(units: Integers, rows: Mask) -> Mask:
     return touched[units]
 
 
+def _without_starved(fold_of: Integers, training: list[Mask]) -> tuple[Integers, list[Mask]]:
+    """A model of a few rows says nothing of the final one, and would miscalibrate it."""
+    fed = np.array([rows.mean() >= _LEAST_TRAINING for rows in training])
+    kept = np.append(np.where(fed, np.cumsum(fed) - 1, -1), -1)[fold_of]
+    if (kept >= 0).mean() < _LEAST_VALIDATED:
+        raise TextsiftError(
+            "Nearly all rows share one text, group or date, so too few can be held out. "
+            "Check --text, --group and --date, or use --model linear --folds 0."
+        )
+    if lost := np.count_nonzero(kept < 0) - np.count_nonzero(fold_of < 0):
+        notify(
+            f"Not validated: {counted(int(lost), 'row')} that share a text, group or date with so "
+            "many that too few are left to train on."
+        )
+    return kept, list(compress(training, fed))
+
+
 def make_folds(
     count: int, strata: Integers, fingerprints: Keys, groups: Integers | None, dates: Array | None
 ) -> Folds:
@@ -91,10 +115,15 @@ def make_folds(
         if groups is not None or dates is not None:
             rows &= ~(_sharing(texts, held_out) | _sharing(units, held_out))
         training.append(rows)
-    if not any(rows.any() for rows in training):
-        kind = "distinct text" if groups is None else "group"
-        raise TextsiftError(
-            f"With {counted(int(units.max()) + 1, kind)}, no rows can be held out that are unlike "
-            "the rest. Check --text, --group and --date, or use --model linear --folds 0."
+    fold_of, training = _without_starved(fold_of, training)
+    sizes = np.bincount(units)
+    dominated = set(fold_of[sizes[units] > _DOMINANT_UNIT * len(units)].tolist())
+    typical = [fold for fold in range(len(training)) if fold not in dominated]
+    choosing = typical[: round(_CHOOSING_SHARE * len(training))]
+    copies = np.bincount(texts)
+    if (repeated := len(texts) - len(copies)) > _DOMINANT_UNIT * len(texts):
+        notify(
+            f"{counted(repeated, 'row')} repeat another's text. Copies are held out together, so "
+            "the quality shown is that on new texts."
         )
-    return Folds(fold_of, training)
+    return Folds(fold_of, training, choosing, copies[texts])

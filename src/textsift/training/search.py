@@ -10,7 +10,6 @@ from textsift.learners.protocol import Learner, Trial
 from textsift.tasks.base import Targets, Task
 from textsift.training.folds import Folds
 
-_CHOOSING_SHARE = 0.3
 _FEWEST_CHOOSING_ROWS = 50
 _SAMPLE_BYTES, _FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 8_000_000, 3000, 40_000
 _MOST_OUTPUTS = 20
@@ -43,10 +42,9 @@ def search(
     rows = len(lengths)
     affordable = int(np.searchsorted(np.cumsum(lengths), _SAMPLE_BYTES))
     sample = np.arange(rows) < np.clip(affordable, _FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS)
-    choosing = range(max(1, round(_CHOOSING_SHARE * len(folds))))
-    validate = sample & (folds.fold_of >= 0) & (folds.fold_of < len(choosing))
-    train = np.logical_and.reduce([sample, *(folds.training[fold] for fold in choosing)])
-    if len(folds) < 2 or min(validate.sum(), train.sum()) < _FEWEST_CHOOSING_ROWS:
+    validate = sample & np.isin(folds.fold_of, folds.choosing)
+    train = np.logical_and.reduce([sample, *(folds.training[fold] for fold in folds.choosing)])
+    if min(validate.sum(), train.sum()) < _FEWEST_CHOOSING_ROWS:
         return no_choice(learner, rows)
 
     recipes = learner.candidates()
@@ -54,11 +52,12 @@ def search(
     trials = [Trial((recipe,), train, validate, rough=True) for recipe in recipes]
     logits = [outcome.scores.logits for outcome in learner.fit(sampled, trials, None)]
     goals = np.stack([sampled.column(output)[validate] for output in range(sampled.outputs)], 1)
-    losses = task.losses(logits, goals, targets.weights[validate])
+    weights = (targets.weights / folds.copies)[validate]
+    losses = task.losses(logits, goals, weights)
     losses[0] -= _LUCKY_NATS + _LUCKY_SHARE * abs(losses[0])
     best = partner = int(losses.argmin())
     if targets.outputs <= _MOST_OUTPUTS_TO_BLEND:
         blends = [(logits[best] + other) / 2 for other in logits]
-        partner = int(task.losses(blends, goals, targets.weights[validate]).argmin())
+        partner = int(task.losses(blends, goals, weights).argmin())
     chosen = tuple(recipes[number] for number in dict.fromkeys([best, partner]))
     return Choice(chosen, validate, len(recipes))

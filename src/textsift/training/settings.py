@@ -30,7 +30,7 @@ class Settings:
 
 
 def _bytes_in(size: int | str) -> int:
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([kmg]i?)?b?", str(size).strip().lower())
+    match = re.fullmatch(r"(\d{1,15}(?:\.\d*)?|\.\d+) *([kmg]i?)?b?", str(size).strip().lower())
     if not match:
         raise TextsiftError(
             f"--max-size cannot be {quoted(size)}. Give a size such as 500KB or 1MB."
@@ -60,6 +60,8 @@ def check_settings(
         )
     if not isinstance(seed, Integral) or seed < 0:
         raise TextsiftError(f"--seed cannot be {quoted(seed)}. Give a whole number from 0 up.")
+    if not isinstance(options, Mapping | None):
+        raise TextsiftError(f"options is a dictionary, such as {{'C': 1}}, not {quoted(options)}.")
     return Settings(
         model=model,
         family=family,

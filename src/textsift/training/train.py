@@ -15,7 +15,7 @@ from textsift.training.fit import fit
 from textsift.training.settings import Settings
 from textsift.version import __version__
 
-_FIXED_BYTES, _BYTES_PER_OUTPUT = 3500, 110
+_FIXED_BYTES, _BYTES_PER_OUTPUT = 3500, 160
 _FEWEST_FEATURES, _BYTES_PER_FEATURE = 50, 8
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from textsift.data.names import LABEL_STUDIO_BOOKKEEPING
 from textsift.errors import TextsiftError, listed
 
 Record = dict[str, Any]
 
 _DOCCANO_LABEL_KEYS = ("label", "labels", "cats")
-_LABEL_STUDIO_BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 
 
 def _chosen(annotation: Record) -> dict[str, list[str]]:
@@ -42,7 +42,7 @@ def _label_studio_minimal(task: Record) -> Record:
     return {
         key: value["choices"] if isinstance(value, dict) and "choices" in value else value
         for key, value in task.items()
-        if key not in _LABEL_STUDIO_BOOKKEEPING
+        if key not in LABEL_STUDIO_BOOKKEEPING
     }
 
 

@@ -1,7 +1,6 @@
 """Text with a row a line and a separator between cells."""
 
 import re
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -29,9 +28,30 @@ def _given_separator(given: str) -> str:
     return separator
 
 
-def _detect_separator(file: TextFile, options: FileOptions) -> str:
-    import clevercsv
+def _possible_separators(lines: list[str]) -> list[str]:
+    """Texts hold commas and @, but a tab or a closing @label on every line is no accident."""
+    rows = [line for line in lines if line.strip()]
+    for separator, pattern in (
+        ("\t", r"^[^,;]*\t|\t[^,;]*$|\t[\d,]+$"),
+        ("@", r"\S@[^@,;.]+$|^[\w-]+@[^@\s.]* "),
+    ):
+        if sum(bool(re.search(pattern, row)) for row in rows) > 0.9 * len(rows):
+            return [separator]
+    return list(",;\t|")
 
+
+def _most_consistent(sample: str, separators: list[str]) -> str:
+    """By CleverCSV's measure. Left to list the dialects itself, it gives up at a tie of quotes."""
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    present = ["", *(separator for separator in separators if separator in sample)]
+    dialects = [SimpleDialect(separator, quote, "") for separator in present for quote in ('"', "")]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+
+
+def _detect_separator(file: TextFile, options: FileOptions) -> str:
     sample = re.sub(r"\r\n?", "\n", file.sample(_SAMPLE_BYTES)).replace("\0", "")
     first = sample.partition("\n")[0]
     if hint := re.fullmatch(r"sep=([ -~\t])", first):  # Excel's way to name the separator.
@@ -41,13 +61,8 @@ def _detect_separator(file: TextFile, options: FileOptions) -> str:
     lines = sample.split("\n")
     cut_short = len(lines) > 3 and len(sample) > _SAMPLE_BYTES // 4
     whole_lines = "\n".join([*lines[:-1][:_SAMPLE_LINES], ""]) if cut_short else sample
-    with warnings.catch_warnings(action="ignore"):
-        dialect = clevercsv.Detector().detect(whole_lines, delimiters=list(",;\t|@"))
-    if dialect is None and sample.strip():
-        raise TextsiftError(
-            f"Cannot tell what separates the cells of {file.name}. Give --separator."
-        )
-    return str(dialect.delimiter) if dialect else ""
+    possible = _possible_separators(whole_lines.split("\n"))
+    return possible[0] if len(possible) == 1 else _most_consistent(whole_lines, possible)
 
 
 def _quotes_are_quoting(file: TextFile, separator: str) -> bool:
@@ -97,7 +112,8 @@ def read_delimited(file: TextFile, options: FileOptions) -> Table:
     def batches() -> Iterator[pl.DataFrame]:
         short: list[int] = []
         for rows in _data_rows(file, separator, quoting, header):
-            yield pl.DataFrame({name: rows.column(at) for at, name in enumerate(header.columns)})
+            frame = pl.DataFrame({name: rows.column(at) for at, name in enumerate(header.columns)})
+            yield header.without_repeats(frame, file.name)
             short += rows.lines[rows.widths < named].tolist()
         if short:
             notify(
@@ -106,7 +122,7 @@ def read_delimited(file: TextFile, options: FileOptions) -> Table:
             )
 
     named = len(header.columns)
-    while header.present and named > 1 and header.columns[named - 1] == str(named):
+    while header.cells and named > 1 and header.columns[named - 1] == str(named):
         named -= 1
     shown = next((name for name, symbol in SEPARATORS.items() if symbol == separator), separator)
     found = {"format": "delimited text", "encoding": file.encoding, "separator": shown}

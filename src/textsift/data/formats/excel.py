@@ -55,4 +55,8 @@ def read_excel(source: Source, options: FileOptions) -> Table:
     frame = pl.DataFrame(dict(zip(header.columns, grid[header.data_start :], strict=False)))
     if frame.width > 1:
         frame = frame.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
+    # A date reads as its midnight.
+    dates = [column for column in frame if column.str.contains(r"^[\d-]{10} 00:00:00$").all()]
+    frame = frame.with_columns(column.str.strip_suffix(" 00:00:00") for column in dates)
+    frame = header.without_repeats(frame, source.name)
     return Table.of(source.name, frame, format="Excel", sheet=title, **header.found)

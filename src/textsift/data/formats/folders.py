@@ -152,26 +152,30 @@ def _class_depth(source: Source, members: Members) -> int:
             break
         depth += 1
     nested = any(len(member) > depth + 2 for member in members)
-    if nested and any(_SPLIT.fullmatch(folder[-1]) for folder in folders):
+    with_files = {member[: depth + 1] for member in members if len(member) == depth + 2}
+    uneven = 0 < len(with_files) < len(folders)
+    if nested and (uneven or any(_SPLIT.fullmatch(folder[-1]) for folder in folders)):
         choices = ", ".join(_full_name(source, folder) for folder in folders[:5])
         raise TextsiftError(f"{source.name} holds several sets of documents. Name one: {choices}.")
     return depth
 
 
-def _decode(content: bytes, name: str, encoding: str | None, seen: Counter[str]) -> str | None:
+def _codecs(contents: list[bytes]) -> list[str]:
+    """One short file cannot show its code page, so those that are not Unicode share one."""
+    found = [codec_named(detect_encoding(content)) for content in contents]
+    legacy = [content for content, name in zip(contents, found, strict=True) if "utf" not in name]
+    shared = codec_named(detect_encoding(b"\n".join(legacy)))
+    return [name if "utf" in name else shared for name in found]
+
+
+def _decode(content: bytes, name: str, codec: str) -> str | None:
     if len(content) > limits.TEXT_BYTES:
-        raise TextsiftError(
-            f"{name} is over {limits.TEXT_BYTES // 10**6} MB, the limit for one text."
-        )
-    codec = codec_named(encoding or detect_encoding(content))
+        megabytes = limits.TEXT_BYTES // 10**6
+        raise TextsiftError(f"{name} is over {megabytes} MB, the limit for one text.")
     try:
-        text = content.decode(codec).removeprefix("\ufeff")
+        return content.decode(codec).removeprefix("\ufeff")
     except UnicodeError:
-        if encoding:
-            raise TextsiftError(f"{name} is not text in {codec}. Leave out --encoding.") from None
         return None
-    seen[codec] += 1
-    return text
 
 
 def read_documents(
@@ -195,10 +199,14 @@ def read_documents(
         for start in range(0, len(rows), _BATCH_FILES):
             batch = rows[start : start + _BATCH_FILES]
             paths = ["/".join(member[min(depth, len(member) - 1) :]) for member in batch]
-            texts = [
-                _decode(members[member](), path, encoding, seen)
-                for member, path in zip(batch, paths, strict=True)
-            ]
+            contents = [members[member]() for member in batch]
+            codecs = [codec_named(encoding)] * len(batch) if encoding else _codecs(contents)
+            texts = list(map(_decode, contents, paths, codecs))
+            seen.update(
+                codec for codec, text in zip(codecs, texts, strict=True) if text is not None
+            )
+            if encoding and None in texts:
+                raise TextsiftError(f"{paths[texts.index(None)]} is not text in {encoding}.")
             if binary := [path for path, text in zip(paths, texts, strict=True) if text is None]:
                 notify(f"Read as blank, because they are not text: {listed(binary, most=3)}.")
             columns = [text_series(paths, "file"), text_series(texts)]

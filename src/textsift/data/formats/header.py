@@ -1,10 +1,17 @@
-"""Finds where the table starts in a grid of cells, and whether its first row names the columns."""
+"""Finds where the table starts in a grid of cells, and whether its first row names the columns.
 
+Each cell gives evidence, roughly in log odds, of being a name and not one more of the values
+below it. A row's evidence is the sum.
+"""
+
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
+from itertools import zip_longest
+
+import polars as pl
 
 from textsift.data import names
 from textsift.data.table import FileOptions, plain
@@ -12,89 +19,137 @@ from textsift.errors import counted, notify, quoted
 
 SAMPLE_ROWS = 500
 
+Row = list[str]
+
 _MOST_TITLE_ROWS = 20
-_FIGURE = re.compile(r"[-+]?[\d.,:/ T-]*\d(e[-+]?\d+|%|Z)?")
+_CONVINCING = 4.0
+_NUMBER = re.compile(r"[-+$€£]?[\d.,]*\d(e[-+]?\d+| ?[%€])?")
 _KNOWN_NAMES = names.TEXT | names.LABEL | names.ID
+_SURVEY_PLACEHOLDERS = ("response", "open-ended response")
 
 
 @dataclass(frozen=True)
 class Header:
     columns: list[str]
-    present: bool
+    cells: Row | None
+    """The header row as it stands in the file, if there is one."""
     data_start: int
     """The position of the first row of data."""
 
     @property
     def found(self) -> dict[str, str]:
-        return {"header": "yes" if self.present else "no"}
+        return {"header": "no" if self.cells is None else "yes"}
+
+    def without_repeats(self, frame: pl.DataFrame, name: str) -> pl.DataFrame:
+        """Files that were joined end to end have their header several times."""
+        named = [
+            (column, cell) for column, cell in zip(frame, self.cells or (), strict=False) if cell
+        ]
+        if len(named) < 2 or not (named[-1][0] == named[-1][1]).any():
+            return frame
+        same = [column.str.strip_prefix("\ufeff").eq_missing(cell) for column, cell in named]
+        kept = frame.filter(~pl.all_horizontal(same))
+        if len(kept) < len(frame):
+            notify(f"Left out the rows of {name} that repeat its header.")
+        return kept
 
 
-def _names_columns(
-    row: Sequence[str], body: Sequence[Sequence[str]], expected: Sequence[str]
-) -> int:
-    """How many cells are names that columns often have, and are not among their column's values."""
-    wanted = {plain(name) for name in expected if not name.isdigit()}
-    return sum(
-        (plain(cell) in wanted or names.is_exactly(cell, _KNOWN_NAMES))
-        and not any(
-            plain(other[position]) == plain(cell) for other in body if position < len(other)
-        )
-        for position, cell in enumerate(row)
-        if len(cell) < 500
+def _is_name(cell: str, expected: Sequence[str]) -> bool:
+    asked_for = not cell.isdigit() and plain(cell) in map(plain, expected)
+    return asked_for or (
+        len(cell) < 40 and cell[-1:] != ":" and names.is_exactly(cell, _KNOWN_NAMES)
     )
 
 
-def _evidence_of_name(cell: str, values: list[str]) -> float:
-    """Above 0 if the cell looks like the name of these values, below if like one of them."""
+def _shape(cell: str) -> tuple[object, ...]:
+    ending = cell[-1] if cell[-1] in "?:" else cell[-1] in ".!。！"
+    return cell[0].isupper(), " " in cell, any(map(str.isdigit, cell[:40])), len(cell) > 12, ending
+
+
+def _surprise(item: object, others: Sequence[object]) -> float:
+    """How unlikely an unseen item is, judged by how many were seen just once (Good and Turing)."""
+    counts = Counter(others)
+    once = sum(count == 1 for count in counts.values())
+    return 0 if item in counts else min(math.log((len(others) + 1) / (once + 1)), _CONVINCING)
+
+
+def _cell_evidence(cell: str, values: Row, expected: Sequence[str]) -> float:
     if not values or not cell:
         return 0
-    if all(_FIGURE.fullmatch(value) for value in values):
-        return -1 if _FIGURE.fullmatch(cell) else 2
-    counts = Counter(map(plain, values))
-    if len(cell) < 100 and plain(cell) in counts:
-        return -2
-    if len(values) >= 4 and sum(count == 1 for count in counts.values()) <= 0.05 * len(values):
-        return 1.5
-    if median(value.count(" ") for value in values) >= 2:
-        return 1 if " " not in cell and len(cell) < 20 else -1 if cell.count(" ") >= 2 else 0
-    has_digits = [any(map(str.isdigit, value)) for value in (cell, *values)]
-    return (-1 if has_digits[0] else 1) if all(has_digits[1:]) else 0
+    if sum(bool(_NUMBER.fullmatch(value)) for value in values) > 0.9 * len(values):
+        return -2 if _NUMBER.fullmatch(cell) else _CONVINCING
+    keys, named = [plain(value[:100]) for value in values], _is_name(cell, expected)
+    repeats = keys.count(plain(cell[:100]))
+    if repeats > (1 + len(keys) / 20 if named else 0):
+        return -_CONVINCING
+    if re.search(r"[^\W\d] \S+ .*[.!]$|[。！]$", cell):  # A sentence.
+        return -2.5
+    unusual_shape = _surprise(_shape(cell), list(map(_shape, values)))
+    if not unusual_shape and cell.count(" ") >= 3 and cell[-1] != "?":
+        return -2.5
+    return 3 * named + _surprise(plain(cell[:100]), keys) + (unusual_shape or -0.5)
 
 
-def _is_header(row: Sequence[str], body: Sequence[Sequence[str]], expected: Sequence[str]) -> bool:
-    numbered = list(row) == [str(position) for position in range(len(row))]  # As pandas writes.
-    if not body or (numbered and len(row) > 1) or _names_columns(row, body, expected):
-        return True
-    evidence = sum(
-        _evidence_of_name(cell, [other[at] for other in body if at < len(other) and other[at]])
-        for at, cell in enumerate(row)
+def _evidence(row: Row, below: list[Row], expected: Sequence[str]) -> float:
+    body = [other for other in below if any(other) and other != row]
+    if not body and any(map(any, below)):
+        return -math.inf
+    if not body or (
+        len(row) > 1 and row == [str(at) for at in range(len(row))]
+    ):  # As pandas writes.
+        return math.inf
+    columns = (
+        [other[at] for other in body if at < len(other) and other[at]] for at in range(len(row))
     )
-    return evidence > 0 if evidence else all(cell.isidentifier() and cell.isascii() for cell in row)
+    return sum(
+        _cell_evidence(cell, values, expected) for cell, values in zip(row, columns, strict=True)
+    )
 
 
-def _first_row(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> int:
-    """The first row of the table, below any titles and notes."""
+def _first_row(rows: list[Row], expected: Sequence[str]) -> tuple[int, float]:
+    """The first row of the table, below any titles, and its evidence of being a header."""
     filled = [position for position, row in enumerate(rows) if any(row)]
-    top = filled[:_MOST_TITLE_ROWS]
     width = Counter(len(rows[position]) for position in reversed(filled)).most_common(1)[0][0]
     used = Counter(at for position in filled for at, cell in enumerate(rows[position]) if cell)
     usual = sum(count > len(filled) / 2 for count in used.values())
-    named = [_names_columns(rows[at], rows[at + 1 :], expected) for at in top]
-    if max(named) >= 2:
-        return top[named.index(max(named))]
-    for position in top:
+    best, among_data = (filled[0], -math.inf), False
+    for position in filled[:_MOST_TITLE_ROWS]:
         row, below = rows[position], rows[position + 1 :]
-        if sum(map(bool, row)) >= max(usual - (not row[0]), min(width, 2)) or (
-            len(row) >= width and _names_columns(row, below, expected)
-        ):
-            # A full row is still a note if a gap and then a header come after it.
-            after_gap = [at for at in top[1:8] if at > position and not any(rows[at - 1])]
-            if after_gap and not _names_columns(row, below, expected):
-                gap = after_gap[0]
-                if rows[gap + 1 :] and _is_header(rows[gap], rows[gap + 1 :], expected):
-                    return gap
-            return position
-    return top[0]
+        named = sum(_is_name(cell, expected) for cell in row)
+        full = (
+            sum(map(bool, row)) >= max(usual - (not row[0]), min(width, 2)) and row[0][-1:] != ":"
+        )
+        if not (full or (named and len(row) >= width)) or (among_data and named < 2):
+            continue
+        if position != filled[0] and not any(map(any, below)):
+            break
+        evidence = _evidence(row, below, expected)
+        if named >= 2 and evidence > 0:
+            return position, math.inf
+        if best[1] == -math.inf or evidence > max(best[1], _CONVINCING):
+            best = position, evidence
+        among_data |= evidence <= 0
+    return best
+
+
+def _two_rows(upper: Row, lower: Row, below: list[Row]) -> Row | None:
+    """The names of a survey export that has questions in one row and their options in the next."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    under_a_question = any(option and not question for question, option in pairs[1:])
+    only_above = any(
+        question and (not option or plain(option) in _SURVEY_PLACEHOLDERS)
+        for question, option in pairs
+    )
+    if (
+        sum(map(bool, upper)) < 2
+        or not (under_a_question and only_above)
+        or _evidence(lower, below, ()) <= 0
+    ):
+        return None
+    return [
+        question if not option or plain(option) in _SURVEY_PLACEHOLDERS else option
+        for question, option in pairs
+    ]
 
 
 def _unique(cells: Sequence[str]) -> list[str]:
@@ -107,23 +162,40 @@ def _unique(cells: Sequence[str]) -> list[str]:
     return list(columns)
 
 
+def _survey_header(rows: list[Row]) -> Header | None:
+    if len(rows) > 2 and rows[2][:1] and rows[2][0].startswith('{"ImportId"'):  # Qualtrics.
+        return Header(_unique(rows[0]), rows[0], 3)
+    if len(rows) > 2 and (cells := _two_rows(rows[0], rows[1], rows[2:])):
+        return Header(_unique(cells), cells, 2)
+    return None
+
+
 def find_header(name: str, sample: Sequence[Sequence[str]], options: FileOptions) -> Header:
-    rows = [[cell.strip() for cell in row] for row in sample]
+    rows = [[cell.removeprefix("\ufeff").strip() for cell in row] for row in sample]
     if not any(map(any, rows)):
-        return Header([], False, len(rows))
-    first = _first_row(rows, options.expected)
-    body = [row for row in rows[first + 1 :] if any(row)]
-    present = options.header
-    if present is None:
-        present = _is_header(rows[first], body, options.expected)
+        return Header([], None, len(rows))
+    if options.header is not False and (survey := _survey_header(rows)):
+        return survey
+    first, evidence = _first_row(rows, options.expected)
+    if options.lines and max(map(len, rows)) == 1:  # A lost text would get no prediction.
+        first = next(position for position, row in enumerate(rows) if any(row))
+        evidence = math.inf if _is_name(rows[first][0], options.expected) else -math.inf
+    present = evidence > 0 if options.header is None else options.header
+    if options.header is None and -_CONVINCING / 2 < evidence < _CONVINCING + 2:
+        taken, other = ("column names", "--no-header") if present else ("data", "--header")
+        notify(
+            f"Took {quoted(', '.join(rows[first]))} in {name} for {taken}. If not, give {other}."
+        )
     if present:
         width = len(rows[first])
     else:
-        width = Counter(map(len, [rows[first], *body])).most_common(1)[0][0]
+        width = Counter(len(row) for row in rows[first:] if any(row)).most_common(1)[0][0]
         # With no header, a row as wide as the rest is data, however many of its cells are blank.
-        while first and len(rows[first - 1]) == width and any(rows[first - 1]):
+        while first and len(rows[first - 1]) == width and (width == 1 or any(rows[first - 1])):
             first -= 1
     if above := [row for row in rows[:first] if any(row)]:
         start = quoted(" ".join(above[0]).strip())
         notify(f"Left out {counted(len(above), 'row')} above the table in {name}, from {start}.")
-    return Header(_unique(rows[first] if present else [""] * width), present, first + present)
+    if not present:
+        return Header(_unique([""] * width), None, first)
+    return Header(_unique(rows[first]), list(sample[first]), first + 1)

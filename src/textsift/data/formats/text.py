@@ -25,14 +25,18 @@ def _is_fasttext(first_lines: list[str], suffix: str) -> bool:
     labelled = sum(bool(re.search(r"(^|\s)__label__\S", line)) for line in first_lines)
     if labelled <= len(first_lines) / 2:
         return False
-    return suffix not in _DELIMITED_SUFFIXES or first_lines[0].startswith("__label__")
+    spaced = re.match(r"__label__[^\s,;]+,?\s", first_lines[0])
+    return suffix not in _DELIMITED_SUFFIXES or bool(spaced)
 
 
 def _is_header(line: str, expected: tuple[str, ...]) -> bool:
     """Whether the line is a row of column names that holds the expected ones, and no sentence."""
-    cells = {plain(cell.strip().strip('"')) for cell in re.split(r"[,;\t|@]", line)}
+    cells = re.split(r"[,;\t|]", line)
     named = [plain(name) for name in expected if not name.isdigit()]
-    return bool(named) and cells.issuperset(named) and not re.search(r"[a-z][.!?]( |$)", line)
+    prose = re.search(r"[a-z][.!?]( |$)", line) or (
+        ", " in line and any(" " in cell.strip() for cell in cells)
+    )
+    return bool(named) and not prose and {plain(cell.strip(' "')) for cell in cells} >= set(named)
 
 
 def read_text(source: Source, options: FileOptions) -> Table:

@@ -37,8 +37,8 @@ class Solution:
     totals: Floats
     """How often each feature occurs in the training rows."""
     bias: float
-    scores: Floats
-    """For the rows to validate."""
+    products: Floats
+    """The scores of the rows to validate, without the bias."""
 
 
 class _Group:
@@ -108,7 +108,7 @@ def solve_variants(
         table = group.weighted_table((goals > 0) & group.train, workers)
         costs *= np.array([variant.recipe.C for variant in group.lanes], np.float32)
         solver.solve(group.shards, table, state, bias, targets.classes, tolerance, seed, workers)
-        scores = solver.score_rows(group.shards, table, group.wanted, workers)
+        products = solver.score_rows(group.shards, table, group.wanted, workers)
         with lock:
             for lane in range(len(outputs) * width):
                 solution = Solution(
@@ -117,7 +117,7 @@ def solve_variants(
                     weights=table[:, solver.WEIGHT, lane],
                     totals=group.totals[:, 0, lane],
                     bias=float(bias[lane]),
-                    scores=scores[group.validated[lane % width], lane] + bias[lane],
+                    products=products[group.validated[lane % width], lane],
                 )
                 handle(solution)
 

@@ -123,7 +123,8 @@ class LinearLearner:
 
     def _outcome(self, fit: "_Fit", shrink: bool) -> Outcome:
         validate = fit.trial.validate
-        scores = Scores(np.ascontiguousarray(fit.scores.T), np.ones(fit.scores.shape[1], np.bool_))
+        known = np.asarray(fit.products.any(axis=0))
+        scores = Scores(np.ascontiguousarray(fit.products.T) + fit.bias, known)
         if not (fit.trial.keep or shrink):
             return Outcome(scores, None)
         scorer = export(self._vocabulary, fit.features, fit.weights, fit.bias, coarse=shrink)
@@ -139,7 +140,7 @@ class _Fit:
         self.trial, self.features, self._chosen = trial, features, chosen
         scale = _LOG_ODDS_PER_MARGIN if targets.classes else 1.0
         self._share = np.float32(scale / len(trial.recipes))
-        self.scores: Floats = np.zeros((targets.outputs, trial.validate.sum()), np.float32)
+        self.products: Floats = np.zeros((targets.outputs, trial.validate.sum()), np.float32)
         self.weights: Floats = np.zeros((targets.outputs, len(features)), np.float32)
         self.bias: Floats = np.zeros(targets.outputs, np.float32)
 
@@ -148,5 +149,5 @@ class _Fit:
         count = int(np.searchsorted(self.features, len(solution.weights)))
         weights = solution.weights[self.features[:count] if self._chosen else slice(count)]
         self.weights[solution.output, :count] += self._share * weights
-        self.scores[solution.output] += self._share * solution.scores
+        self.products[solution.output] += self._share * solution.products
         self.bias[solution.output] += self._share * np.float32(solution.bias)
