@@ -15,7 +15,8 @@ import polars as pl
 
 CSV_BYTES = 500_000_000
 READERS = {
-    "textsift": ("import textsift; textsift.read(SMALL).labels", "textsift.read(FILE).labels"),
+    "textsift": ("import textsift; textsift.read(SMALL)", "textsift.read(FILE)"),
+    "labels": ("import textsift; textsift.read(SMALL).labels", "textsift.read(FILE).labels"),
     "pandas": ("import pandas; pandas.read_csv(SMALL)", "pandas.read_csv(FILE)"),
 }
 EXAMPLE = Path(__file__).parents[1] / "examples" / "reviews.csv"
@@ -52,21 +53,19 @@ def main() -> None:
             rows = pl.read_parquet(folder / corpus / "train.parquet")
             copies = round(CSV_BYTES / len(rows.write_csv().encode()))
             pl.concat([rows] * copies).write_csv(file)
-            pairs = [
-                (reading_seconds("textsift", file), reading_seconds("pandas", file))
-                for _ in range(3)
-            ]
-            report(
-                f"Read 500 MB of {corpus} ({copies * len(rows):,} rows), against `pandas.read_csv`",
-                pairs,
-            )
+            rounds = [{name: reading_seconds(name, file) for name in READERS} for _ in range(5)]
+            for name, job in (
+                ("textsift", f"`read` 500 MB of {corpus} ({copies * len(rows):,} rows)"),
+                ("labels", "... and infer the task and count the labels"),
+            ):
+                report(job, [(times[name], times["pandas"]) for times in rounds])
 
         python("-m", "textsift", "train", folder / "imdb" / "train.parquet", "-o", model)
         ours = ("-m", "textsift", "predict", model, "--input", "I really hated this movie")
         pairs = [
             (python(*ours)[0], python("-c", "import sklearn.linear_model")[0]) for _ in range(9)
         ]
-        report("`predict --input` on the imdb model, against `import sklearn.linear_model`", pairs)
+        report("`predict --input` on the imdb model", pairs)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 import polars as pl
 
 from textsift.data import names, values
+from textsift.data.frames import joined_text
 from textsift.data.lists import holds_lists
 from textsift.data.table import Table, plain
 from textsift.errors import TextsiftError, listed, quoted
@@ -130,12 +131,14 @@ def _describe(group: list[str]) -> str:
     return quoted(group[0]) if len(group) == 1 else f"the set {listed(group, most=3)}"
 
 
-def find_labels(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> list[str]:
+def find_labels(
+    table: Table, frame: pl.DataFrame, text: Sequence[str], taken: Collection[str]
+) -> list[str]:
     """A column called "label" or the like, or else the only plausible column or set of them."""
     free = [
         name
         for name, kind in frame.schema.items()
-        if name not in taken and name not in table.json_columns
+        if name not in {*text, *taken, *table.json_columns}
         if kind not in (pl.Struct, pl.Binary, pl.Object) and not kind.is_temporal()
     ]
     certain = [name for name in free if names.is_exactly(name, names.THE_LABEL)]
@@ -144,9 +147,10 @@ def find_labels(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> li
     free = [name for name in free if not names.is_named(name, names.ID)]
     if "annotation_id" in frame.columns:
         free = [name for name in free if name not in names.LABEL_STUDIO_BOOKKEEPING]
-    sample = {
-        name: values.cleaned(column) for name, column in _sample(frame[free]).to_dict().items()
-    }
+    rows = _sample(frame)
+    has_text = joined_text(rows, text).str.contains(r"\S")
+    rows = rows.filter(has_text) if has_text.any() else rows
+    sample = {name: values.cleaned(rows[name]) for name in free}
     groups = _candidates(list(sample.values()))
     # A column that only repeats its values, such as the author, is no rival to a well-named one.
     named = [group for group in groups if names.is_named(group[0], names.LABEL - names.VAGUE)]

@@ -77,10 +77,7 @@ class Dataset:
         if both := set(text) & set(label):
             raise TextsiftError(f"The column {listed(both)} cannot be both --text and --label.")
         self._strings = joined_text(frame, text)
-        self._has_text = self._strings.str.contains(r"\S")
-        some_blank = self._has_text.any() and not self._has_text.all()
-        with_text = frame.filter(self._has_text) if some_blank else frame
-        label = label or columns.find_labels(table, with_text, [*text, *taken])
+        label = label or columns.find_labels(table, frame, text, taken)
         identifier = self._special.get("--id") or columns.find_id(frame, [*text, *label])
         self.layout = Layout(tuple(text), tuple(label), identifier, roles.blank_rows)
 
@@ -135,6 +132,10 @@ class Dataset:
             "columns": roles,
             "skipped": self.skipped,
         }
+
+    @cached_property
+    def _has_text(self) -> pl.Series:
+        return self._strings.str.contains(r"\S")
 
     @cached_property
     def _labelled(self) -> Labelled:

@@ -25,6 +25,7 @@ from textsift.runtime.workers import read_ahead
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 _NO_SEPARATOR = 0xFF  # A byte that UTF-8 never has.
 _INLINE_BYTES = 12
+_ROOM = 1 << 16
 _FINE, _NEVER_CLOSED, _TEXT_AFTER_QUOTE = range(3)
 _FAULTS = {
     _NEVER_CLOSED: "a quote opens a cell and is never closed",
@@ -173,15 +174,24 @@ class Rows:
         return [cells[start:end] for start, end in spans]
 
 
+def _with_room(block: bytes | None) -> tuple[Array, bool]:
+    """A writable copy, with room in front for the unfinished row of the block before."""
+    content, padding = np.frombuffer(block or b"", np.uint8), np.full(OVERRUN, _LF, np.uint8)
+    return np.concatenate([np.empty(_ROOM, np.uint8), content, padding]), block is None
+
+
 def split_rows(
     file: TextFile, separator: str, quoting: bool, block_bytes: int = BLOCK_BYTES
 ) -> Iterator[Rows]:
     """An empty separator gives one cell a row. The last batch may have no rows."""
     code, line, scratch = ord(separator) if separator else _NO_SEPARATOR, 1, Scratch()
-    rest, padding = np.empty(0, np.uint8), np.full(OVERRUN, _LF, np.uint8)
-    for block in chain(read_ahead(file.blocks(block_bytes)), [None]):
-        final = block is None
-        data = np.concatenate([rest, np.frombuffer(block or b"", np.uint8), padding])
+    rest = np.empty(0, np.uint8)
+    for data, final in read_ahead(map(_with_room, chain(file.blocks(block_bytes), [None]))):
+        if len(rest) > _ROOM:
+            data = np.concatenate([rest, data[_ROOM:]])
+        else:
+            data = data[_ROOM - len(rest) :]
+            data[: len(rest)] = rest
         views = scratch.take("views", 2 * len(data), np.uint64).reshape(-1, 2)
         rows = scratch.take("rows", 4 * len(data), np.int32).reshape(-1, 4)
         done, count, lines, fault, where = _split(data, final, code, quoting, views, rows)

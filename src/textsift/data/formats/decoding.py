@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import chardet
 import numpy as np
+import polars as pl
 import pyarrow as pa
 
 from textsift import limits
@@ -47,7 +48,8 @@ def _edges(block: bytes) -> bytes:
     start = next((at for at in range(3) if block[at] >> 6 != 0b10), 3)
     end = len(block) - next((back for back in range(1, 4) if block[-back] >> 6 != 0b10), 4)
     offsets = pa.py_buffer(np.array([start, end], np.int64))
-    pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(block)).validate(full=True)
+    middle = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(block)])
+    pl.Series(middle).cast(pl.String)
     return block[:start] + b" " + block[end:]
 
 
@@ -86,7 +88,7 @@ class TextFile:
                 try:
                     unchecked = _edges(block) if self.encoding == "utf-8" else block
                     text = decoder.decode(unchecked, final=not block)
-                except (UnicodeError, pa.ArrowInvalid):
+                except (UnicodeError, pl.exceptions.PolarsError):
                     raise self._undecodable(done + len(block)) from None
                 if not block:
                     return
