@@ -49,7 +49,7 @@ def _fill(
     entry_bounds: Integers,
     word_counts: Integers,
     term_count: int,
-    spelling_bounds: Integers,
+    spelling_spans: Integers,
     spellings: Integers,
     last_place: Array,
     bounds: Integers,
@@ -68,7 +68,7 @@ def _fill(
         row_start = count
         for position in range(first, first + word_counts[row]):
             word = np.uint64(entries[np.uint64(position)])
-            for piece in range(spelling_bounds[word], spelling_bounds[word + np.uint64(1)]):
+            for piece in range(spelling_spans[word, 0], spelling_spans[word, 1]):
                 feature = spellings[np.uint64(piece)]
                 slot = np.uint64(feature - term_count)
                 fresh = last_place[slot] <= row_start  # Places count from 1, so 0 is "never".
@@ -93,7 +93,7 @@ def build_matrix(
         terms.bounds,
         spelled,
         vocabulary.term_count,
-        vocabulary.spelling_bounds,
+        vocabulary.spelling_spans,
         vocabulary.spellings,
         np.zeros((len(vocabulary.keys) - vocabulary.term_count) * with_characters, np.uint32),
         bounds,

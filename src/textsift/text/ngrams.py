@@ -135,7 +135,4 @@ def spell_all(
     """Word w, points[starts[w] : ends[w]], gets the n-grams keys[bounds[w] : bounds[w + 1]]."""
     bounds[0] = 0
     for word in range(len(starts)):
-        count = bounds[word]
-        if starts[word] < ends[word]:
-            count = spell(points, starts[word], ends[word], lengths, keys, count)
-        bounds[word + 1] = count
+        bounds[word + 1] = spell(points, starts[word], ends[word], lengths, keys, bounds[word])

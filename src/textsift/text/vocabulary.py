@@ -1,6 +1,10 @@
 """The features that a corpus has often enough to learn from, numbered by frequency."""
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,9 +23,9 @@ class Vocabulary:
     term_count: int
     index: KeyIndex
     """Numbers the terms, and after them the words too rare to be features themselves."""
-    spelling_bounds: Integers
+    spelling_spans: Integers
     spellings: Integers
-    """Entry e of `index` has the features from spelling_bounds[e] up to the next bound."""
+    """Entry e of `index` has the features in spellings[slice(*spelling_spans[e])]."""
 
 
 def _commonest(counts: Array, at_least: int, limit: int) -> Integers:
@@ -32,42 +36,44 @@ def _commonest(counts: Array, at_least: int, limit: int) -> Integers:
     return common[np.argsort(rarity, kind="stable")[:limit]]
 
 
+def _spell(shards: list[Terms], ngrams: Ngrams) -> tuple[Keys, Integers, Keys, Integers]:
+    """The distinct words, their bounds among all character n-grams, and `distinct` of those."""
+    words, sightings = distinct(np.concatenate([shard.words for shard in shards]))
+    lengths = np.concatenate([shard.word_lengths for shard in shards])
+    sighting = np.empty(len(words), np.int64)
+    sighting[sightings] = np.arange(len(sightings))
+    ends = np.cumsum(lengths, dtype=np.int64)[sighting]
+    room = (int(lengths[sighting].sum()) + len(words)) * len(ngrams.characters)
+    spelled, bounds = np.empty(room, np.uint64), np.empty(len(words) + 1, np.int64)
+    letters = np.concatenate([shard.letters for shard in shards])
+    spell_all(letters, ends - lengths[sighting], ends, ngrams.character_bits, spelled, bounds)
+    return words, bounds, *distinct(spelled[: bounds[-1]])
+
+
 def build_vocabulary(
     shards: list[Terms], ngrams: Ngrams, min_df: int, limit: int, workers: Workers
 ) -> Vocabulary:
     """Keep up to `limit` terms, and as many character n-grams, that occur in `min_df` rows."""
-    keys, counts = count_keys([shard.keys for shard in shards], min_df, workers)
+    jobs: list[Callable[[], Any]] = [
+        partial(count_keys, [shard.keys for shard in shards], min_df, workers),
+        partial(_spell, shards, ngrams),
+    ]
+    (keys, counts), (words, bounds, pieces, numbers) = workers.map(operator.call, jobs)
     kept = _commonest(counts, min_df, limit)
-    terms = keys[kept]
-    words, sightings = distinct(np.concatenate([shard.words for shard in shards]))
-    index = KeyIndex(len(terms) + len(words))
-    index.add(terms)
-    entries = index.add(words)[sightings]
-
-    lengths = np.concatenate([shard.word_lengths for shard in shards])
-    starts, ends = np.zeros((2, index.size), np.int64)
-    ends[entries] = np.cumsum(lengths)
-    starts[entries] = ends[entries] - lengths
-    room = (int((ends - starts).sum()) + len(words)) * len(ngrams.characters)
-    spelled, bounds = np.empty(room, np.uint64), np.empty(index.size + 1, np.int64)
-    letters = np.concatenate([shard.letters for shard in shards])
-    spell_all(letters, starts, ends, ngrams.character_bits, spelled, bounds)
+    index = KeyIndex(len(kept) + len(words))
+    index.add(keys[kept])
+    entries = index.add(words)
 
     # A character n-gram is counted through the words that hold it; a rare word counts once.
-    word_counts = np.ones(index.size)
-    word_counts[: len(terms)] = counts[kept]
-    pieces, numbers = distinct(spelled[: bounds[-1]])
+    word_counts = np.append(counts[kept], 1.0)[np.minimum(entries, len(kept))]
     piece_counts = np.bincount(numbers, np.repeat(word_counts, np.diff(bounds)))
     kept_pieces = _commonest(piece_counts, min_df, limit)
     features = np.full(len(pieces), -1, np.int32)
-    features[kept_pieces] = len(terms) + np.arange(len(kept_pieces))
+    features[kept_pieces] = len(kept) + np.arange(len(kept_pieces))
     spellings = features[numbers]
-    known = spellings >= 0
-    return Vocabulary(
-        ngrams=ngrams,
-        keys=np.concatenate([terms, pieces[kept_pieces]]),
-        term_count=len(terms),
-        index=index,
-        spelling_bounds=np.concatenate([[0], np.cumsum(known)])[bounds],
-        spellings=spellings[known],
-    )
+    known = np.flatnonzero(spellings >= 0)
+    bounds = np.searchsorted(known, bounds)
+    spans = np.zeros((index.size, 2), np.int64)
+    spans[entries, 0], spans[entries, 1] = bounds[:-1], bounds[1:]
+    all_keys = np.concatenate([keys[kept], pieces[kept_pieces]])
+    return Vocabulary(ngrams, all_keys, len(kept), index, spans, spellings[known])

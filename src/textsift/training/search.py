@@ -12,7 +12,7 @@ from textsift.training.folds import Folds
 
 _FEWEST_CHOOSING_ROWS = 50
 _SAMPLE_BYTES, _FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 8_000_000, 3000, 40_000
-_MOST_OUTPUTS = 20
+_MOST_OUTPUTS, _SAMPLED_OUTPUTS = 20, 10
 _MOST_OUTPUTS_TO_BLEND = 4
 _LUCKY_NATS, _LUCKY_SHARE = 3.0, 0.005
 """A gain in likelihood smaller than these two together is often luck, so the default stays."""
@@ -32,7 +32,8 @@ def no_choice(learner: Learner, rows: int) -> Choice:
 
 def _commonest_outputs(targets: Targets) -> list[int]:
     positives = [np.count_nonzero(targets.column(output) > 0) for output in range(targets.outputs)]
-    return sorted(range(targets.outputs), key=lambda output: -positives[output])[:_MOST_OUTPUTS]
+    ranked = sorted(range(targets.outputs), key=lambda output: -positives[output])
+    return ranked if len(ranked) <= _MOST_OUTPUTS else ranked[:_SAMPLED_OUTPUTS]
 
 
 def search(

@@ -14,7 +14,7 @@ from textsift.text.terms import collect_terms
 from textsift.text.texts import Texts, cut
 from textsift.text.vocabulary import build_vocabulary
 
-_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 32, 1 << 16, 1 << 21
+_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 32, 1 << 18, 1 << 21
 
 
 class Corpus:

@@ -36,7 +36,7 @@ def export(
     if spelled:
         row_of = np.full(len(vocabulary.keys), count, np.int32)
         row_of[features] = np.arange(count)
-        starts, ends = vocabulary.spelling_bounds[terms], vocabulary.spelling_bounds[terms + 1]
+        starts, ends = vocabulary.spelling_spans[terms].T
         words = np.flatnonzero(starts < ends)
         sums = np.empty((len(words), outputs + -outputs % LANES), np.float32)
         rows = row_of[vocabulary.spellings]

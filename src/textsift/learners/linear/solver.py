@@ -36,8 +36,7 @@ _BIAS_WEIGHTING = 0.1
 LOOKAHEAD = 32
 _RUN = 8
 _MOST_EPOCHS = 30
-_REST = 2
-"""The epochs for which a row is skipped once it lies beyond the margin in every lane."""
+_LONGEST_REST = 7
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,8 @@ def _sweep(
 ) -> None:
     """Step once for each row that is not resting, taking runs of neighbours in the given order.
 
+    A row beyond the margin in every lane rests, for longer each time that it is found there again:
+    rests[row] is the epochs left and the length of its last rest.
     Adds the squared steps to `motion`.
     """
     zero, one = splat(0), splat(1)
@@ -86,8 +87,8 @@ def _sweep(
     for run in runs:
         for row in range(run * _RUN, min(run * _RUN + _RUN, len(scales))):
             at = row * _ROW
-            if rests[row]:
-                rests[row] -= 1
+            if rests[row, 0]:
+                rests[row, 0] -= 1
                 continue
             cost = load(state, at + COST * LANES)
             if not nonzero(cost):
@@ -97,8 +98,9 @@ def _sweep(
             target, dual = load(state, at + TARGET * LANES), load(state, at + DUAL * LANES)
             pull = (cost + cost) * (target - score) - dual
             if hinge and not nonzero(maximum(pull * target, dual * target)):
-                rests[row] = _REST
+                rests[row, 0] = rests[row, 1] = min(2 * rests[row, 1] + 1, _LONGEST_REST)
                 continue
+            rests[row, 1] = 0
             curvature = load(state, at + CURVATURE * LANES)
             if not nonzero(curvature):
                 for position in range(start, end):
@@ -155,7 +157,7 @@ def solve(
     Stops when an epoch moves the dual variables by less than `tolerance` of what the first did.
     """
     random = np.random.default_rng(seed)
-    rests = np.zeros(len(state), np.uint8)
+    rests = np.zeros((len(state), 2), np.uint8)
     orders = [np.arange(-(-len(shard.matrix.scales) // _RUN)) for shard in shards]
     goal = None
     for _ in range(_MOST_EPOCHS):
