@@ -71,7 +71,11 @@ def learner_and_targets(flip=slice(0)):
     classes[flip] = 0
     texts = Texts.from_strings(strings)
     targets = TASKS["multiclass"](names).targets(Answers(classes, np.ones(400, np.float32)))
-    return LinearLearner(texts, targets, LinearOptions(min_df=2), 0, Workers(2)), targets, texts
+    return (
+        LinearLearner(texts, targets, LinearOptions(min_df=2, pairs=3), 0, Workers(2)),
+        targets,
+        texts,
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,11 +16,11 @@ from textsift.text.texts import Texts
 from textsift.text.tokens import character_table, tokenize
 from textsift.text.vocabulary import build_vocabulary
 
-NGRAMS = Ngrams(3, (2, 4))
+NGRAMS = Ngrams(3, (2, 4), pairs=2)
 
 
 def featurised(strings, min_df=1):
-    terms = collect_terms(Texts.from_strings(strings), NGRAMS.words, Scratch())
+    terms = collect_terms(Texts.from_strings(strings), NGRAMS, Scratch())
     vocabulary = build_vocabulary([terms], NGRAMS, min_df, 10**6, Workers(1))
     matrix = build_matrix(NumberedTerms.of(terms, vocabulary), vocabulary, True, Scratch())
     shape = (len(strings), len(vocabulary.keys))
@@ -34,6 +34,10 @@ def slow_features(text):
     edged = ["<edge>", *words, "<edge>"] if words else []
     terms = {(word,) for word in words}
     terms |= {tuple(edged[at : at + n]) for n in (2, 3) for at in range(len(edged) - n + 1)}
+    distinct = list(dict.fromkeys(words))
+    terms |= {
+        frozenset(pair) for gap in (1, 2) for pair in zip(distinct, distinct[gap:], strict=False)
+    }
     padded = [f" {word} " for word in set(words)]
     pieces = [
         word[at : at + n] for word in padded for n in (2, 4) for at in range(len(word) - n + 1)
@@ -69,7 +73,7 @@ def test_the_keys_and_the_character_table_are_pinned_by_the_model_format():
     digests = [
         hashlib.sha256(array.tobytes()).hexdigest()[:16] for array in (keys, character_table())
     ]
-    assert digests == ["2a8e2d5f63edefa1", "9c785672f0ee1889"]
+    assert digests == ["58000dff9d54d91b", "9c785672f0ee1889"]
 
 
 def test_counting_in_parts_agrees_with_numpy():

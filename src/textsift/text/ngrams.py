@@ -1,9 +1,9 @@
 """The 64-bit keys of a text's word and character n-grams. They are part of the model format.
 
-A text's *terms* are its distinct words and word n-grams, in which the start and the end of the text
-count as words. Each distinct word also brings the character n-grams of its spelling, padded with a
-space at both ends. All of a text's features are divided by the square root of its *size*: the sum
-over its distinct words of their length plus one, up to 64 each.
+A text's *terms* are its distinct words, pairs of them, and word n-grams, in which the start and the
+end of the text count as words. Each distinct word also brings the character n-grams of its
+spelling, padded with a space at both ends. All of a text's features are divided by the square root
+of its *size*: the sum over its distinct words of their length plus one, up to 64 each.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from textsift.text.tokens import HASH_FACTOR, HASH_SEED, mix, scan, token_buffer
 
 LONGEST_WORD_NGRAM = 5
 LONGEST_CHARACTER_NGRAM = 8
+MOST_PAIRS = 20
 
 _PADDING = np.uint64(0x20)
 _EDGE = np.uint64(0x452821E638D01377)
@@ -31,18 +32,26 @@ class Ngrams:
     """Word n-grams run from 1 to this length."""
     characters: tuple[int, ...]
     """The lengths of the character n-grams."""
+    pairs: int = 0
+    """Each distinct word is paired, in no order, with up to this many of those after it."""
+
+    @property
+    def terms_per_token(self) -> int:
+        return self.words + self.pairs
 
     @property
     def character_bits(self) -> int:
         return sum(1 << length for length in self.characters)
 
 
-def term_buffers(longest_text: int, order: int) -> tuple[Array, Integers, Keys, Keys, Keys, Keys]:
+def term_buffers(
+    longest_text: int, keys_per_token: int
+) -> tuple[Array, Integers, Keys, Keys, Keys, Keys]:
     """The working space of `find_terms`. Pages that a text does not need are never touched."""
     points, bounds, words = token_buffers(longest_text)
     size = len(words)
     seen_size = max(4 * size, min(2 * _SLOTS_PER_TOKEN * size, _ROOMY_SLOTS))
-    space = np.empty((1 + order) * size + seen_size, np.uint64)
+    space = np.empty((1 + keys_per_token) * size + seen_size, np.uint64)
     return points, bounds, words, space[:size], space[size + seen_size :], space[size:][:seen_size]
 
 
@@ -59,6 +68,7 @@ def find_terms(
     end: int,
     table: Array,
     order: int,
+    pairs: int,
     points: Array,
     bounds: Integers,
     words: Keys,
@@ -99,6 +109,10 @@ def find_terms(
             count += np.uint64(fresh)
         if length == 1:
             distinct_words = count
+    for gap in range(1, pairs + 1):
+        for word in range(signed(distinct_words) - gap):
+            terms[count] = mix(terms[np.uint64(word)] + terms[np.uint64(word + gap)])
+            count += one
     return tokens, signed(distinct_words), signed(count), size
 
 

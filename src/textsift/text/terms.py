@@ -7,7 +7,7 @@ import numpy as np
 from textsift.arrays import Array, Integers, Keys
 from textsift.runtime.jit import kernel, signed
 from textsift.runtime.scratch import Scratch
-from textsift.text.ngrams import extend, find_terms, term_buffers
+from textsift.text.ngrams import Ngrams, extend, find_terms, term_buffers
 from textsift.text.texts import Texts
 from textsift.text.tokens import HASH_SEED, POINTS_PER_BYTE, character_table, mix
 
@@ -39,6 +39,7 @@ def _collect(
     ends: Integers,
     table: Array,
     order: int,
+    pairs: int,
     buffers: tuple[Array, Integers, Keys, Keys, Keys, Keys],
     recent: Keys,
     rows: Integers,
@@ -54,7 +55,18 @@ def _collect(
     for row in range(len(starts)):
         terms = keys[key_count:]
         tokens, distinct_words, count, size = find_terms(
-            data, starts[row], ends[row], table, order, points, bounds, words, places, terms, seen
+            data,
+            starts[row],
+            ends[row],
+            table,
+            order,
+            pairs,
+            points,
+            bounds,
+            words,
+            places,
+            terms,
+            seen,
         )
         key_count += count
         rows[0, row], rows[1, row], rows[2, row] = count, distinct_words, size
@@ -76,11 +88,11 @@ def _collect(
     return word_count, letter_count
 
 
-def collect_terms(texts: Texts, order: int, scratch: Scratch) -> Terms:
+def collect_terms(texts: Texts, ngrams: Ngrams, scratch: Scratch) -> Terms:
     lengths = texts.lengths
     most_tokens = POINTS_PER_BYTE * int(lengths.sum()) + len(texts)
     rows = np.empty((3, len(texts)), np.int64)
-    keys = scratch.take("keys", order * most_tokens, np.uint64)
+    keys = scratch.take("keys", ngrams.terms_per_token * most_tokens, np.uint64)
     spelled = scratch.take("words", most_tokens, np.uint64)
     word_lengths = scratch.take("word lengths", most_tokens, np.int32)
     letters = scratch.take("letters", most_tokens, np.uint32)
@@ -90,8 +102,9 @@ def collect_terms(texts: Texts, order: int, scratch: Scratch) -> Terms:
         texts.starts,
         texts.ends,
         character_table(),
-        order,
-        term_buffers(int(lengths.max()), order),
+        ngrams.words,
+        ngrams.pairs,
+        term_buffers(int(lengths.max()), 0),
         np.zeros(_RECENT_WORDS, np.uint64),
         rows,
         keys,

@@ -24,7 +24,7 @@ class Corpus:
         self.min_df, self._workers = min_df, workers
         self._cuts = cut(texts.lengths, _SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD)
         terms = workers.map(
-            partial(collect_terms, order=ngrams.words, scratch=Scratch()),
+            partial(collect_terms, ngrams=ngrams, scratch=Scratch()),
             [texts[rows] for rows in self._cuts],
         )
         self.fingerprints = np.concatenate([shard.fingerprints for shard in terms])

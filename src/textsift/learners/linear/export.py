@@ -1,12 +1,13 @@
 """From a solved weight for each feature to a scorer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from textsift.arrays import Floats, Integers
 from textsift.learners.linear.scorer import LinearScorer, sum_rows
 from textsift.runtime.jit import kernel
 from textsift.runtime.lanes import LANES, store
-from textsift.text.ngrams import Ngrams
 from textsift.text.vocabulary import Vocabulary
 
 
@@ -42,7 +43,7 @@ def export(
         rows = row_of[vocabulary.spellings]
         _sum_spellings(starts[words], ends[words], rows, padded.ravel(), outputs, sums)
         padded[words] += sums[:, :outputs]
-    ngrams = vocabulary.ngrams if spelled else Ngrams(vocabulary.ngrams.words, ())
+    ngrams = vocabulary.ngrams if spelled else replace(vocabulary.ngrams, characters=())
     return LinearScorer.rounded(
         ngrams, vocabulary.keys[features], padded[:count], bias, coarse=coarse
     )

@@ -13,6 +13,7 @@ from textsift.learners.linear.corpus import Corpus
 from textsift.learners.linear.export import export
 from textsift.learners.linear.recipes import (
     LinearOptions,
+    Profile,
     Recipe,
     choose_features,
     default_recipe,
@@ -25,8 +26,7 @@ from textsift.text.texts import Texts
 
 _MOST_FEATURES, _MOST_WEIGHTS = 1 << 23, 1 << 27
 _ROUGH_TOLERANCE, _TOLERANCE, _FINE_TOLERANCE = 0.2, 0.1, 0.04
-_SMALL_CORPUS = 2_000_000
-"""Below this many bytes, the last tenth of a point is worth the extra epochs."""
+"""The last is for small corpora, where a tenth of a point is worth the extra epochs."""
 _LOG_ODDS_PER_MARGIN = 4.0
 """About what calibration finds, so that a model without it still gives usable probabilities."""
 _KEY_BYTES = 8
@@ -37,9 +37,10 @@ class LinearLearner:
         self, texts: Texts, targets: Targets, options: LinearOptions, seed: int, workers: Workers
     ) -> None:
         self._texts, self._seed, self._workers = texts, seed, workers
-        self._tolerance = _FINE_TOLERANCE if texts.lengths.sum() < _SMALL_CORPUS else _TOLERANCE
-        self._candidates = neighbours(default_recipe(texts, targets, options), targets.outputs)
-        ngrams, self._min_df = choose_features(texts, targets.outputs, options)
+        profile = Profile.of(texts, targets)
+        self._tolerance = _FINE_TOLERANCE if profile.small else _TOLERANCE
+        self._candidates = neighbours(default_recipe(profile, options), targets.outputs)
+        ngrams, self._min_df = choose_features(profile, options)
         limit = min(_MOST_FEATURES, _MOST_WEIGHTS // targets.outputs) // 2
         self._corpus = Corpus(texts, ngrams, self._min_df, limit, workers)
         self._vocabulary = self._corpus.vocabulary
@@ -61,7 +62,8 @@ class LinearLearner:
     def describe(self, recipe: Recipe) -> dict[str, Any]:
         ngrams = self._vocabulary.ngrams
         chars = list(ngrams.characters) if recipe.char_weight else []
-        return {**asdict(recipe), "ngrams": ngrams.words, "chars": chars, "min_df": self._min_df}
+        features = {"ngrams": ngrams.words, "pairs": ngrams.pairs, "chars": chars}
+        return {**asdict(recipe), **features, "min_df": self._min_df}
 
     def fit(
         self, targets: Targets, trials: Sequence[Trial], max_bytes: int | None

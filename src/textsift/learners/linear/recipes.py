@@ -2,20 +2,22 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from textsift.learners.linear.weighting import POWERS
 from textsift.learners.options import option
 from textsift.tasks.base import Targets
-from textsift.text.ngrams import LONGEST_CHARACTER_NGRAM, LONGEST_WORD_NGRAM, Ngrams
+from textsift.text.ngrams import LONGEST_CHARACTER_NGRAM, LONGEST_WORD_NGRAM, MOST_PAIRS, Ngrams
 from textsift.text.texts import Texts
 from textsift.text.tokens import tokenize
 
 _SAMPLE_ROWS, _SAMPLE_BYTES_PER_ROW = 100, 200
-_LONG_TEXT = 300
 _FEW_OUTPUTS = 4
-_TINY_CORPUS, _BYTES_PER_MIN_DF = 50_000, 14_000_000
+_SHORT_TEXT, _LONG_TEXT = 300, 600
+"""Mean lengths in bytes."""
+_TINY_CORPUS, _SMALL_CORPUS, _BYTES_PER_MIN_DF = 50_000, 2_000_000, 14_000_000
 _SMALL_JOB = 20_000_000
 """In bytes of text times outputs."""
 
@@ -37,6 +39,10 @@ class LinearOptions:
         default=None,
         metadata=option("Character n-gram lengths: 3-5, 2,4 or none", 1, LONGEST_CHARACTER_NGRAM),
     )
+    pairs: int | None = field(
+        default=None,
+        metadata=option("How many later words each word is paired with", 0, MOST_PAIRS),
+    )
     char_weight: float | None = field(
         default=None, metadata=option("The weight of characters against words", 0, 100)
     )
@@ -54,52 +60,84 @@ class Recipe:
     char_weight: float
 
 
-def _script(texts: Texts) -> tuple[bool, bool]:
-    """Whether the texts are written without spaces, and whether with a large alphabet."""
-    sample = texts[:_SAMPLE_ROWS]
-    ends = np.minimum(sample.ends, sample.starts + _SAMPLE_BYTES_PER_ROW)
-    joined = b" ".join(map(bytes, map(texts.data.__getitem__, map(slice, sample.starts, ends))))
-    words = [token for token in tokenize(joined.decode(errors="ignore")) if token[0].isalpha()]
-    letters = np.array([*Counter("".join(words)).values(), 1])
-    shares = letters / letters.sum()
-    return letters.sum() < 1.8 * len(words), -(shares * np.log2(shares)).sum() > 6.5
+@dataclass(frozen=True)
+class Profile:
+    """All that the defaults depend on. No label is consulted."""
+
+    size: int
+    mean_length: float
+    outputs: int
+    exclusive: bool
+    unspaced: bool
+    large_alphabet: bool
+
+    @classmethod
+    def of(cls, texts: Texts, targets: Targets) -> "Profile":
+        sample, size = texts[:_SAMPLE_ROWS], int(texts.lengths.sum())
+        ends = np.minimum(sample.ends, sample.starts + _SAMPLE_BYTES_PER_ROW)
+        parts = (
+            bytes(texts.data[start:end]) for start, end in zip(sample.starts, ends, strict=True)
+        )
+        tokens = tokenize(b" ".join(parts).decode(errors="ignore"))
+        words = [token for token in tokens if token[0].isalpha()]
+        letters = np.array([*Counter("".join(words)).values(), 1])
+        shares = letters / letters.sum()
+        return cls(
+            size=size,
+            mean_length=size / len(texts),
+            outputs=targets.outputs,
+            exclusive=targets.exclusive,
+            unspaced=letters.sum() < 1.8 * len(words),
+            large_alphabet=-(shares * np.log2(shares)).sum() > 6.5,
+        )
+
+    @property
+    def small(self) -> bool:
+        return self.size < _SMALL_CORPUS
 
 
-def choose_features(texts: Texts, outputs: int, options: LinearOptions) -> tuple[Ngrams, int]:
-    """The n-grams and their `min_df`: as rich as pays for its time. No label is consulted."""
-    size = int(texts.lengths.sum())
-    unspaced, large_alphabet = _script(texts)
-    characters: tuple[int, ...]
-    if options.chars is not None:
-        characters = options.chars
-    elif large_alphabet:  # One Hangul syllable says as much as two or three Latin letters.
-        characters = (2, 3)
-    elif size * outputs < _SMALL_JOB:
-        characters = (3, 4, 5)
-    else:
-        characters = (4,) if size > _LONG_TEXT * len(texts) else (2, 4)
-    trigrams = unspaced or (not large_alphabet and (outputs == 1 or size * outputs < _SMALL_JOB))
-    words = options.ngrams or (3 if trigrams else 2)
-    min_df = options.min_df or (1 if size < _TINY_CORPUS else min(2 + size // _BYTES_PER_MIN_DF, 5))
-    return Ngrams(words, characters), min_df
+def _overridden(usual: dict[str, Any], options: LinearOptions) -> list[Any]:
+    return [
+        value if (given := getattr(options, name)) is None else given
+        for name, value in usual.items()
+    ]
 
 
-def default_recipe(texts: Texts, targets: Targets, options: LinearOptions) -> Recipe:
-    """What cross-validation tends to choose for texts of this length and number of classes.
+def choose_features(corpus: Profile, options: LinearOptions) -> tuple[Ngrams, int]:
+    """The n-grams and their `min_df`: as rich as pays for its time."""
+    quick, short = corpus.size * corpus.outputs < _SMALL_JOB, corpus.mean_length < _SHORT_TEXT
+    trigrams = corpus.unspaced or (not corpus.large_alphabet and (quick or corpus.outputs == 1))
+    spelling = (3, 4, 5) if quick else (2, 4) if short else (4,)
+    usual = {
+        "ngrams": 3 if trigrams else 2,
+        # One Hangul syllable says as much as two or three Latin letters.
+        "chars": (2, 3) if corpus.large_alphabet else spelling,
+        # Many classes of short texts differ by which words meet: card and lost, card and fee.
+        "pairs": 6
+        if short and corpus.small and corpus.exclusive and corpus.outputs > _FEW_OUTPUTS
+        else 0,
+        "min_df": 1 if corpus.size < _TINY_CORPUS else min(2 + corpus.size // _BYTES_PER_MIN_DF, 5),
+    }
+    *ngrams, min_df = _overridden(usual, options)
+    return Ngrams(*ngrams), min_df
+
+
+def default_recipe(corpus: Profile, options: LinearOptions) -> Recipe:
+    """What cross-validation tends to choose for such a corpus.
 
     Long texts have words to spare, so they do best on the telling ones, with little spelling.
     """
-    if texts.lengths.mean() > 2 * _LONG_TEXT:
-        plenty = targets.outputs == 1 and texts.lengths.sum() > _SMALL_JOB and not _script(texts)[1]
-        usual = Recipe(
-            "nb", 0.6 if targets.outputs > 1 else 1.2, 0.0 if plenty and not options.chars else 0.5
-        )
-    elif targets.exclusive:
-        usual = Recipe("mixed", round(min(0.25 * targets.outputs**0.5, 1.2), 2), 1.3)
+    char_weight = 0.5 if corpus.unspaced else 1.0
+    if corpus.mean_length > _LONG_TEXT:
+        plenty = corpus.outputs == 1 and corpus.size > _SMALL_JOB and not corpus.large_alphabet
+        char_weight = 0.0 if plenty and not options.chars else 0.5
+        usual = Recipe("nb", 0.6 if corpus.outputs > 1 else 1.2, char_weight)
+    elif corpus.exclusive:
+        usual = Recipe("mixed", round(min(0.25 * corpus.outputs**0.5, 1.2), 2), char_weight)
     else:
-        usual = Recipe("mixed", 0.15 if targets.outputs > 1 else 0.35, 1.0)
-    given = {name: getattr(options, name) for name in asdict(usual)}
-    return replace(usual, **{name: value for name, value in given.items() if value is not None})
+        usual = Recipe("mixed", 0.15 if corpus.outputs > 1 else 0.35, char_weight)
+    recipe = Recipe(*_overridden(asdict(usual), options))
+    return replace(recipe, char_weight=0.0) if options.chars == () else recipe
 
 
 def neighbours(default: Recipe, outputs: int) -> list[Recipe]:

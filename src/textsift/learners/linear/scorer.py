@@ -13,6 +13,7 @@ from textsift.text.index import KeyIndex, look_up
 from textsift.text.ngrams import (
     LONGEST_CHARACTER_NGRAM,
     LONGEST_WORD_NGRAM,
+    MOST_PAIRS,
     Ngrams,
     find_terms,
     spell,
@@ -41,6 +42,7 @@ def _score(
     ends: Integers,
     table: Array,
     order: int,
+    pairs: int,
     character_bits: int,
     slots: Keys,
     shift: np.uint64,
@@ -56,7 +58,18 @@ def _score(
     points, bounds, words, places, keys, seen = buffers
     for row in range(len(starts)):
         _, word_count, term_count, size = find_terms(
-            data, starts[row], ends[row], table, order, points, bounds, words, places, keys, seen
+            data,
+            starts[row],
+            ends[row],
+            table,
+            order,
+            pairs,
+            points,
+            bounds,
+            words,
+            places,
+            keys,
+            seen,
         )
         look_up(slots, shift, keys, term_count, found)
         # A known word's weights include its character n-grams, so only the others are spelled.
@@ -122,13 +135,14 @@ class LinearScorer:
         longest = (
             len(texts.data) if len(texts.data) < _FEW_BYTES else int(texts.lengths.max(initial=0))
         )
-        keys_per_token = self._ngrams.words + 2 * len(self._ngrams.characters)
+        keys_per_token = self._ngrams.terms_per_token + 2 * len(self._ngrams.characters)
         _score(
             texts.data,
             texts.starts,
             texts.ends,
             character_table(),
             self._ngrams.words,
+            self._ngrams.pairs,
             self._character_bits,
             self._index.slots,
             self._index.shift,
@@ -143,7 +157,8 @@ class LinearScorer:
         return Scores(logits[:, : self.outputs], known)
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        settings = {"ngrams": self._ngrams.words, "chars": list(self._ngrams.characters)}
+        ngrams = self._ngrams
+        settings = {"ngrams": ngrams.words, "chars": list(ngrams.characters), "pairs": ngrams.pairs}
         bias = self._bias[: self.outputs]
         return settings, {
             "keys": self._keys,
@@ -154,10 +169,12 @@ class LinearScorer:
 
     @classmethod
     def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
-        ngrams = Ngrams(int(settings["ngrams"]), tuple(sorted(set(map(int, settings["chars"])))))
+        characters = tuple(sorted(set(map(int, settings["chars"]))))
+        ngrams = Ngrams(int(settings["ngrams"]), characters, int(settings["pairs"]))
         keys, stored, steps, bias = (arrays[name] for name in ("keys", "weights", "steps", "bias"))
         sound = (
             1 <= ngrams.words <= LONGEST_WORD_NGRAM
+            and 0 <= ngrams.pairs <= MOST_PAIRS
             and all(1 <= length <= LONGEST_CHARACTER_NGRAM for length in ngrams.characters)
             and keys.dtype == np.uint64
             and steps.dtype == bias.dtype == np.float32
