@@ -16,7 +16,7 @@ from textsift.text.texts import Texts
 from textsift.text.tokens import character_table, tokenize
 from textsift.text.vocabulary import build_vocabulary
 
-NGRAMS = Ngrams(3, (2, 4), pairs=2)
+NGRAMS = Ngrams(3, (2, 4), pairs=2, edges=True)
 
 
 def featurised(strings, min_df=1):

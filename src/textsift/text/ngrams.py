@@ -1,9 +1,9 @@
 """The 64-bit keys of a text's word and character n-grams. They are part of the model format.
 
-A text's *terms* are its distinct words, pairs of them, and word n-grams, in which the start and the
-end of the text count as words. Each distinct word also brings the character n-grams of its
-spelling, padded with a space at both ends. All of a text's features are divided by the square root
-of its *size*: the sum over its distinct words of their length plus one, up to 64 each.
+A text's *terms* are its distinct words, pairs of them, and word n-grams. Each distinct word also
+brings the character n-grams of its spelling, padded with a space at both ends. All of a text's
+features are divided by the square root of its *size*: the sum over its distinct words of their
+length plus one, up to 64 each.
 """
 
 from dataclasses import dataclass
@@ -34,6 +34,12 @@ class Ngrams:
     """The lengths of the character n-grams."""
     pairs: int = 0
     """Each distinct word is paired, in no order, with up to this many of those after it."""
+    edges: bool = False
+    """Whether the start and the end of a text count as words in its n-grams."""
+
+    @property
+    def term_settings(self) -> tuple[int, int, bool]:
+        return self.words, self.pairs, self.edges
 
     @property
     def terms_per_token(self) -> int:
@@ -67,8 +73,7 @@ def find_terms(
     start: int,
     end: int,
     table: Array,
-    order: int,
-    pairs: int,
+    settings: tuple[int, int, bool],
     points: Array,
     bounds: Integers,
     words: Keys,
@@ -80,6 +85,7 @@ def find_terms(
 
     Afterwards distinct word w is token number places[w], as `scan` counts them.
     """
+    order, pairs, with_edges = settings
     tokens = scan(data, start, end, table, points, bounds, words)
     slots = 16
     while slots < 2 * tokens or (slots < _SLOTS_PER_TOKEN * tokens and slots < _ROOMY_SLOTS):
@@ -89,7 +95,7 @@ def find_terms(
     size = 0
     words[0] = words[tokens + 1] = _EDGE
     for length in range(1, order + 1 if tokens else 0):
-        edges = int(length > 1)
+        edges = int(with_edges and length > 1)
         for slot in range(slots):
             seen[np.uint64(slot)] = 0
         for position in range(1 - edges, tokens - length + 2 + edges):

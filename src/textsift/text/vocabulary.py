@@ -36,9 +36,12 @@ def _commonest(counts: Array, at_least: int, limit: int) -> Integers:
     return common[np.argsort(rarity, kind="stable")[:limit]]
 
 
-def _spell(shards: list[Terms], ngrams: Ngrams) -> tuple[Keys, Integers, Keys, Integers]:
+def _spell(
+    shards: list[Terms], ngrams: Ngrams, workers: Workers
+) -> tuple[Keys, Integers, Keys, Integers]:
     """The distinct words, their bounds among all character n-grams, and `distinct` of those."""
     words, sightings = distinct(np.concatenate([shard.words for shard in shards]))
+    workers.check()
     lengths = np.concatenate([shard.word_lengths for shard in shards])
     sighting = np.empty(len(words), np.int64)
     sighting[sightings] = np.arange(len(sightings))
@@ -47,6 +50,7 @@ def _spell(shards: list[Terms], ngrams: Ngrams) -> tuple[Keys, Integers, Keys, I
     spelled, bounds = np.empty(room, np.uint64), np.empty(len(words) + 1, np.int64)
     letters = np.concatenate([shard.letters for shard in shards])
     spell_all(letters, ends - lengths[sighting], ends, ngrams.character_bits, spelled, bounds)
+    workers.check()
     return words, bounds, *distinct(spelled[: bounds[-1]])
 
 
@@ -56,7 +60,7 @@ def build_vocabulary(
     """Keep up to `limit` terms, and as many character n-grams, that occur in `min_df` rows."""
     jobs: list[Callable[[], Any]] = [
         partial(count_keys, [shard.keys for shard in shards], min_df, workers),
-        partial(_spell, shards, ngrams),
+        partial(_spell, shards, ngrams, workers),
     ]
     (keys, counts), (words, bounds, pieces, numbers) = workers.map(operator.call, jobs)
     kept = _commonest(counts, min_df, limit)

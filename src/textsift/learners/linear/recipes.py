@@ -118,8 +118,9 @@ def choose_features(corpus: Profile, options: LinearOptions) -> tuple[Ngrams, in
         else 0,
         "min_df": 1 if corpus.size < _TINY_CORPUS else min(2 + corpus.size // _BYTES_PER_MIN_DF, 5),
     }
-    *ngrams, min_df = _overridden(usual, options)
-    return Ngrams(*ngrams), min_df
+    words, characters, pairs, min_df = _overridden(usual, options)
+    # A long text's opening words would get far too much say in a short one scored later.
+    return Ngrams(words, characters, pairs, edges=short), min_df
 
 
 def default_recipe(corpus: Profile, options: LinearOptions) -> Recipe:

@@ -1,6 +1,7 @@
 """A fitted linear model: from bytes to scores in one pass, with no matrix in between."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -41,8 +42,7 @@ def _score(
     starts: Integers,
     ends: Integers,
     table: Array,
-    order: int,
-    pairs: int,
+    settings: tuple[int, int, bool],
     character_bits: int,
     slots: Keys,
     shift: np.uint64,
@@ -58,18 +58,7 @@ def _score(
     points, bounds, words, places, keys, seen = buffers
     for row in range(len(starts)):
         _, word_count, term_count, size = find_terms(
-            data,
-            starts[row],
-            ends[row],
-            table,
-            order,
-            pairs,
-            points,
-            bounds,
-            words,
-            places,
-            keys,
-            seen,
+            data, starts[row], ends[row], table, settings, points, bounds, words, places, keys, seen
         )
         look_up(slots, shift, keys, term_count, found)
         # A known word's weights include its character n-grams, so only the others are spelled.
@@ -141,8 +130,7 @@ class LinearScorer:
             texts.starts,
             texts.ends,
             character_table(),
-            self._ngrams.words,
-            self._ngrams.pairs,
+            self._ngrams.term_settings,
             self._character_bits,
             self._index.slots,
             self._index.shift,
@@ -157,8 +145,7 @@ class LinearScorer:
         return Scores(logits[:, : self.outputs], known)
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        ngrams = self._ngrams
-        settings = {"ngrams": ngrams.words, "chars": list(ngrams.characters), "pairs": ngrams.pairs}
+        settings = asdict(self._ngrams)
         bias = self._bias[: self.outputs]
         return settings, {
             "keys": self._keys,
@@ -169,8 +156,10 @@ class LinearScorer:
 
     @classmethod
     def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
-        characters = tuple(sorted(set(map(int, settings["chars"]))))
-        ngrams = Ngrams(int(settings["ngrams"]), characters, int(settings["pairs"]))
+        characters = tuple(sorted(set(map(int, settings["characters"]))))
+        ngrams = Ngrams(
+            int(settings["words"]), characters, int(settings["pairs"]), bool(settings["edges"])
+        )
         keys, stored, steps, bias = (arrays[name] for name in ("keys", "weights", "steps", "bias"))
         sound = (
             1 <= ngrams.words <= LONGEST_WORD_NGRAM
