@@ -3,10 +3,11 @@
 import json
 import math
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
@@ -172,7 +173,8 @@ def _write_excel(results: Results, file: IO[bytes]) -> None:
 
     with tempfile.TemporaryDirectory(prefix="textsift-") as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        workbook = xlsxwriter.Workbook(file, options)
+        # XlsxWriter keeps hold of a file that it fails to write, so it gets one of its own.
+        workbook = xlsxwriter.Workbook(finished := Path(scratch, "results.xlsx"), options)
         sheet, row = workbook.add_worksheet("predictions"), 0
         sheet.freeze_panes(1, 0)
         try:
@@ -191,6 +193,8 @@ def _write_excel(results: Results, file: IO[bytes]) -> None:
             raise error.args[0] from None
         finally:
             sheet.row_data_fh.close()
+        with finished.open("rb") as content:
+            shutil.copyfileobj(content, file)
 
 
 _WRITERS: dict[str, Callable[[Results, IO[bytes]], None]] = {
@@ -205,7 +209,7 @@ _WRITERS: dict[str, Callable[[Results, IO[bytes]], None]] = {
 
 
 def writer_for(path: Location) -> Callable[[Results], None]:
-    suffix = PurePath(path).suffix.lower() or ".csv"
+    suffix = Path(path).suffix.lower() or ".csv"
     if suffix not in _WRITERS:
         raise TextsiftError(
             f"Cannot tell what to write to {quoted(os.fspath(path))}. "
