@@ -15,11 +15,10 @@ import polars as pl
 
 CSV_BYTES = 500_000_000
 READERS = {
-    "textsift": ("import textsift; textsift.read(SMALL)", "textsift.read(FILE)"),
-    "labels": ("import textsift; textsift.read(SMALL).labels", "textsift.read(FILE).labels"),
-    "pandas": ("import pandas; pandas.read_csv(SMALL)", "pandas.read_csv(FILE)"),
+    "textsift": "textsift.read(FILE)",
+    "labels": "textsift.read(FILE).labels",
+    "pandas": "pandas.read_csv(FILE)",
 }
-EXAMPLE = Path(__file__).parents[1] / "examples" / "reviews.csv"
 
 
 def python(*arguments: object) -> tuple[float, str]:
@@ -29,9 +28,10 @@ def python(*arguments: object) -> tuple[float, str]:
 
 
 def reading_seconds(reader: str, file: Path) -> float:
-    warm_up, read = READERS[reader]
+    """The second of two reads, since the first pays for imports and for memory never yet used."""
+    read = READERS[reader]
     script = (
-        f"import time; SMALL, FILE = {str(EXAMPLE)!r}, {str(file)!r}; {warm_up}\n"
+        f"import time, {read.partition('.')[0]}; FILE = {str(file)!r}; {read}\n"
         f"started = time.perf_counter(); {read}; print(time.perf_counter() - started)"
     )
     return float(python("-c", script)[1])

@@ -105,6 +105,12 @@ def test_an_existing_column_is_never_replaced():
         ),
         ("a.txt", "Please call, text, or email\nbad\n", ["Please call, text, or email", "bad"]),
         ("a.csv", "Great\n@bob bad stuff\n@bob fine\n", ["Great", "@bob bad stuff", "@bob fine"]),
+        (
+            "a.csv",
+            "1,refund me the money\n2,the parcel is lost",
+            ["refund me the money", "the parcel is lost"],
+        ),
+        ("a.json", '{"parts": [{"a": 1}], "text": "refund"}', ["refund"]),
         ("notes", "a,b\nc,d\n", ["a,b", "c,d"]),
         ("a.txt", "id\tTEXT\n1\trefund\n", ["refund"]),
         ("a.csv", "text\nrefund, please\n\nparcel, lost\n", ["refund, please", "", "parcel, lost"]),

@@ -148,3 +148,9 @@ def test_keeping_and_dropping_labels(read):
 def test_a_stray_value_among_flags_is_named(read):
     with pytest.raises(TextsiftError, match="'c' holds 'maybe'"):
         read({"a": "10", "b": "01", "c": ["1", "0", "maybe"]}, label=["a", "b", "c"])
+
+
+def test_rows_in_a_regular_order_hide_no_candidate():
+    columns = {"text": ["some words"] * 9000, "first": ["a", "b"] * 4500, "other": [*"abc"] * 3000}
+    with pytest.raises(TextsiftError, match="'first'; 'other'"):
+        textsift.read(columns)

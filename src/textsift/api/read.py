@@ -117,8 +117,7 @@ def read_for_model(
         if known and alike.isdisjoint(map(likeness, dataset.labels)):
             raise TextsiftError(
                 f"{table.name} has no column {listed(layout.label)}, "
-                f"and {listed(found)} holds none "
-                "of the model's labels. Name the column with --label."
+                f"and {listed(found)} holds none of the model's labels. Name it with --label."
             )
         notify(f"Reading the labels from {listed(found)}. Choose another column with --label.")
     return dataset

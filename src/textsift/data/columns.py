@@ -20,7 +20,7 @@ _DATE = r"^\s*(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})"
 
 
 def _sample(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.gather_every(len(frame) // _SAMPLE_ROWS + 1)
+    return frame.sample(_SAMPLE_ROWS, seed=0) if len(frame) > _SAMPLE_ROWS else frame
 
 
 def select(table: Table, patterns: Sequence[str], option: str) -> list[str]:
@@ -43,7 +43,7 @@ def find_text(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> list
         and name not in table.json_columns
         and kind in (pl.String, pl.Categorical)
     ]
-    if exact := [name for name in free if plain(name) == "text"] or free[: len(table.columns) == 1]:
+    if exact := [name for name in free if plain(name) == "text" or len(table.columns) == 1]:
         return exact[:1]
     sample, words = _sample(frame), {}
     for name in free:

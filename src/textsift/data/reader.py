@@ -6,18 +6,20 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import polars as pl
 
 from textsift.data.frames import python_table
 from textsift.data.sources import Source, decompressed, resolve
 from textsift.data.table import FileOptions, Table
-from textsift.errors import TextsiftError, listed
+from textsift.errors import TextsiftError, listed, quoted
 
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-def _read_members(source: Source, archive: Any, options: FileOptions) -> Table:
+def _read_members(source: Source, archive: ZipFile | None, options: FileOptions) -> Table:
     from textsift.data.formats import folders
 
     members = folders.list_members(source, archive)
@@ -51,10 +53,9 @@ def _read_source(source: Source, options: FileOptions, unpack: bool = True) -> T
         from textsift.data.formats.folders import open_zip
 
         archive = open_zip(source)
-    workbook = archive and {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(
-        archive.namelist()
-    )
-    if workbook or start.startswith(_OLD_EXCEL):
+    if (archive and _WORKBOOK_PARTS.intersection(archive.namelist())) or start.startswith(
+        _OLD_EXCEL
+    ):
         from textsift.data.formats.excel import read_excel
 
         return read_excel(source, options)
@@ -118,6 +119,9 @@ def _explained(name: str) -> Iterator[None]:
         raise TextsiftError(
             f"Cannot read {error.filename or name}: {error.strerror or error}."
         ) from None
+    except UnicodeEncodeError as error:
+        half = quoted(error.object)
+        raise TextsiftError(f"{name} has half of a character in {half}. Remove it.") from None
 
 
 def open_table(data: Any, options: FileOptions) -> Table:
@@ -134,11 +138,8 @@ def open_table(data: Any, options: FileOptions) -> Table:
             tables = [_read_class_folders(name, sources, options)]
         else:
             tables = [_read_source(source, options) for source in sources]
-    table = (
-        tables[0]
-        if len(tables) == 1
-        else _chain(name, [t for t in tables if t.columns] or tables[:1])
-    )
+    tables = [table for table in tables if table.columns] or tables[:1]
+    table = tables[0] if len(tables) == 1 else _chain(name, tables)
 
     def batches() -> Iterator[pl.DataFrame]:
         with _explained(table.name):

@@ -61,8 +61,7 @@ def infer_task(columns: Sequence[pl.Series], literal: bool) -> str:
     if literal:
         return "regression" if column.dtype.is_float() else "multiclass"
     if len(column) > _SAMPLE_ROWS:  # Every value once, and a sample for how common each is.
-        sample = column.gather_every(len(column) // _SAMPLE_ROWS + 1)
-        column = sample.append(column.unique())
+        column = column.sample(_SAMPLE_ROWS, seed=0).append(column.unique())
     listed = column.dtype == pl.String and column.str.contains(r"[;|]|,\d{0,2},").any()
     if values.is_numeric(column) and not listed:
         return _task_of_numbers(column)

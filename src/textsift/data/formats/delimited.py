@@ -83,6 +83,17 @@ def _quotes_are_quoting(file: TextFile, separator: str) -> bool:
     return lines == rows or len(widths) > 1
 
 
+def _first_rows(file: TextFile, separator: str, quoting: bool) -> list[list[str]]:
+    sample: list[list[str]] = []
+    for rows in split_rows(file, separator, quoting, _HEADER_BYTES):
+        sample += rows[:SAMPLE_ROWS].to_lists()
+        if len(sample) >= _SAMPLE_LINES:
+            break
+    if sample and separator.join(sample[0]) == f"sep={separator}":
+        sample[0] = []
+    return sample
+
+
 def _data_rows(file: TextFile, separator: str, quoting: bool, header: Header) -> Iterator[Rows]:
     width, skip = len(header.columns), header.data_start
     for rows in split_rows(file, separator, quoting):
@@ -104,10 +115,7 @@ def read_delimited(file: TextFile, options: FileOptions) -> Table:
     else:
         separator = _given_separator(options.separator)
     quoting = _quotes_are_quoting(file, separator)
-    sample = next(split_rows(file, separator, quoting, _HEADER_BYTES))[:SAMPLE_ROWS].to_lists()
-    if sample and sample[0][0].startswith("sep=") and len(separator.join(sample[0])) == 5:
-        sample[0] = []
-    header = find_header(file.name, sample, options)
+    header = find_header(file.name, _first_rows(file, separator, quoting), options)
 
     def batches() -> Iterator[pl.DataFrame]:
         short: list[int] = []

@@ -92,12 +92,11 @@ def _cell_evidence(cell: str, values: Row, expected: Sequence[str]) -> float:
 
 def _evidence(row: Row, below: list[Row], expected: Sequence[str]) -> float:
     body = [other for other in below if any(other) and other != row]
-    if not body and any(map(any, below)):
-        return -math.inf
-    if not body or (
-        len(row) > 1 and row == [str(at) for at in range(len(row))]
-    ):  # As pandas writes.
+    if len(row) > 1 and row == [str(at) for at in range(len(row))]:  # As pandas writes.
         return math.inf
+    if not body:
+        alone = not any(map(any, below))
+        return math.inf if alone and any(_is_name(cell, expected) for cell in row) else -math.inf
     columns = (
         [other[at] for other in body if at < len(other) and other[at]] for at in range(len(row))
     )

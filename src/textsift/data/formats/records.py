@@ -60,35 +60,35 @@ def _line_records(file: TextFile) -> Iterator[list[Record]]:
         first += len(lines)
 
 
+def _unwrapped(document: Record, name: str) -> list[Any]:
+    """The records of an object that holds them under one key, or as pandas writes a frame."""
+    values = list(document.values())
+    lists = [part for part in values if isinstance(part, list)]
+    of_records = [part for part in lists if part and isinstance(part[0], dict)]
+    if not values or export_format(document)[0] or isinstance(document.get("text"), str):
+        return [document]
+    if len(of_records) > 1:
+        raise TextsiftError(f"{name} holds several lists of records. Save one to its own file.")
+    if of_records:
+        return of_records[0]
+    if len(lists) == len(values):
+        if {"columns", "data"} <= document.keys() and all(
+            type(row) is list for row in document["data"]
+        ):
+            keys = list(map(str, document["columns"]))
+            return [dict(zip(keys, row, strict=False)) for row in document["data"]]
+        if len(set(map(len, lists))) == 1:
+            return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
+    if not all(isinstance(part, dict) for part in values):
+        return [document]
+    if all(key.isdigit() for key in values[0]):
+        return [{key: part.get(row) for key, part in document.items()} for row in values[0]]
+    return [{"id": key, **part} for key, part in document.items()]
+
+
 def _document_records(document: Any, name: str) -> list[Record]:
-    """From a list of records, the same under one key, or columns as pandas writes them."""
-    if isinstance(document, dict):
-        values = list(document.values())
-        lists = [
-            part for part in values if isinstance(part, list) and part and isinstance(part[0], dict)
-        ]
-        if {"columns", "data"} <= document.keys() and not lists:
-            document = [
-                dict(zip(document["columns"], row, strict=False)) for row in document["data"]
-            ]
-        elif len(lists) == 1 and not any(
-            isinstance(part, str) and len(part) > 200 for part in values
-        ):
-            document = lists[0] if not export_format(document)[1] else [document]
-        elif len(lists) > 1:
-            raise TextsiftError(f"{name} holds several lists of records. Save one to its own file.")
-        elif values and all(
-            isinstance(part, list) and len(part) == len(values[0]) for part in values
-        ):
-            document = [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-        elif values and all(isinstance(part, dict) for part in values):
-            if all(key.isdigit() for key in values[0]):
-                document = [
-                    {key: part.get(row) for key, part in document.items()} for row in values[0]
-                ]
-            else:
-                document = [{"id": key, **part} for key, part in document.items()]
-    items = document if isinstance(document, list) else [document]
+    items = _unwrapped(document, name) if isinstance(document, dict) else document
+    items = items if isinstance(items, list) else [items]
     return [_record(item, name, "item", number) for number, item in enumerate(items, 1)]
 
 

@@ -26,7 +26,8 @@ from textsift.text.texts import Texts
 
 _MOST_FEATURES, _MOST_WEIGHTS = 1 << 23, 1 << 27
 _ROUGH_TOLERANCE, _TOLERANCE, _FINE_TOLERANCE = 0.2, 0.1, 0.04
-"""The last is for small corpora, where a tenth of a point is worth the extra epochs."""
+_SMALL_CORPUS = 2_000_000
+"""Below this many bytes, the last tenth of a point is worth the extra epochs."""
 _LOG_ODDS_PER_MARGIN = 4.0
 """About what calibration finds, so that a model without it still gives usable probabilities."""
 _KEY_BYTES = 8
@@ -38,7 +39,7 @@ class LinearLearner:
     ) -> None:
         self._texts, self._seed, self._workers = texts, seed, workers
         profile = Profile.of(texts, targets)
-        self._tolerance = _FINE_TOLERANCE if profile.small else _TOLERANCE
+        self._tolerance = _FINE_TOLERANCE if profile.size < _SMALL_CORPUS else _TOLERANCE
         self._candidates = neighbours(default_recipe(profile, options), targets.outputs)
         ngrams, self._min_df = choose_features(profile, options)
         limit = min(_MOST_FEATURES, _MOST_WEIGHTS // targets.outputs) // 2

@@ -17,7 +17,7 @@ _SAMPLE_ROWS, _SAMPLE_BYTES_PER_ROW = 100, 200
 _FEW_OUTPUTS = 4
 _SHORT_TEXT, _LONG_TEXT = 300, 600
 """Mean lengths in bytes."""
-_TINY_CORPUS, _SMALL_CORPUS, _BYTES_PER_MIN_DF = 50_000, 2_000_000, 14_000_000
+_TINY_CORPUS, _BYTES_PER_MIN_DF = 50_000, 14_000_000
 _SMALL_JOB = 20_000_000
 """In bytes of text times outputs."""
 
@@ -91,10 +91,6 @@ class Profile:
             large_alphabet=-(shares * np.log2(shares)).sum() > 6.5,
         )
 
-    @property
-    def small(self) -> bool:
-        return self.size < _SMALL_CORPUS
-
 
 def _overridden(usual: dict[str, Any], options: LinearOptions) -> list[Any]:
     return [
@@ -113,9 +109,7 @@ def choose_features(corpus: Profile, options: LinearOptions) -> tuple[Ngrams, in
         # One Hangul syllable says as much as two or three Latin letters.
         "chars": (2, 3) if corpus.large_alphabet else spelling,
         # Many classes of short texts differ by which words meet: card and lost, card and fee.
-        "pairs": 6
-        if short and corpus.small and corpus.exclusive and corpus.outputs > _FEW_OUTPUTS
-        else 0,
+        "pairs": 6 if quick and short and corpus.exclusive and corpus.outputs > _FEW_OUTPUTS else 0,
         "min_df": 1 if corpus.size < _TINY_CORPUS else min(2 + corpus.size // _BYTES_PER_MIN_DF, 5),
     }
     words, characters, pairs, min_df = _overridden(usual, options)
@@ -134,7 +128,7 @@ def default_recipe(corpus: Profile, options: LinearOptions) -> Recipe:
         char_weight = 0.0 if plenty and not options.chars else 0.5
         usual = Recipe("nb", 0.6 if corpus.outputs > 1 else 1.2, char_weight)
     elif corpus.exclusive:
-        usual = Recipe("mixed", round(min(0.25 * corpus.outputs**0.5, 1.2), 2), char_weight)
+        usual = Recipe("mixed", round(min(0.25 * corpus.outputs**0.5, 1.2), 2), 1.3 * char_weight)
     else:
         usual = Recipe("mixed", 0.15 if corpus.outputs > 1 else 0.35, char_weight)
     recipe = Recipe(*_overridden(asdict(usual), options))
