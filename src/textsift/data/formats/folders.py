@@ -162,7 +162,10 @@ def _class_depth(source: Source, members: Members) -> int:
 
 def _codecs(contents: list[bytes]) -> list[str]:
     """One short file cannot show its code page, so those that are not Unicode share one."""
-    found = [codec_named(detect_encoding(content)) for content in contents]
+    found = [
+        "utf-8" if content.isascii() and 0 not in content else codec_named(detect_encoding(content))
+        for content in contents
+    ]
     legacy = [content for content, name in zip(contents, found, strict=True) if "utf" not in name]
     shared = codec_named(detect_encoding(b"\n".join(legacy)))
     return [name if "utf" in name else shared for name in found]
