@@ -84,7 +84,8 @@ def predict_table(
         wanted.prefix + part.name
         for part in _added_columns(model, pl.Series([""]), wanted, threads)
     ]
-    if taken := [name for name in kept if plain(name) in set(map(plain, added))]:
+    new_names = set(map(plain, added))
+    if taken := [name for name in kept if plain(name) in new_names]:
         raise TextsiftError(
             f"{table.name} already has the column {listed(taken)}. "
             "Give the new columns a --prefix, such as --prefix new_."

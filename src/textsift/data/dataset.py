@@ -133,6 +133,10 @@ class Dataset:
             "skipped": self.skipped,
         }
 
+    @property
+    def _decimal_commas(self) -> bool:
+        return self.table.found.get("separator") == "semicolon"
+
     @cached_property
     def _has_text(self) -> pl.Series:
         return self._strings.str.contains(r"\S")
@@ -147,7 +151,7 @@ class Dataset:
             self.roles.task or infer_task(cells, self._literal),
             self._has_text.to_numpy(),
             merge=bool(self.table.found),
-            decimal_commas=self.table.found.get("separator") == "semicolon",
+            decimal_commas=self._decimal_commas,
             blank_rows=self.roles.blank_rows,
         )
 
@@ -177,7 +181,7 @@ class Dataset:
         if "--weight" not in self._special:
             return None
         column = values.cleaned(self._frame[self._special["--weight"]])
-        weights = values.amounts(column, "weight", self.table.found.get("separator") == "semicolon")
+        weights = values.amounts(column, "weight", self._decimal_commas)
         if (weights < 0).any():
             row = int(np.argmax(weights < 0))
             raise TextsiftError(

@@ -4,7 +4,7 @@ import polars as pl
 
 from textsift.arrays import Floats
 from textsift.data import values
-from textsift.errors import TextsiftError, quoted
+from textsift.errors import TextsiftError
 
 _ISO_DATE = (
     r"^(?<year>\d{4})(?:[-/](?<month>\d\d?)(?:[-/](?<day>\d\d?)"
@@ -35,10 +35,8 @@ def read_dates(column: pl.Series) -> Floats:
     days = day.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
     seconds = parts.select(days * 86400 + time).to_series()
     if (unread := seconds.is_null() & column.is_not_null()).any():
-        row = unread.arg_true()[0]
         raise TextsiftError(
-            f"The date column {quoted(column.name)} holds {quoted(column[row])} in row "
-            f"{row + 1:,}. Write dates year first, as 2024-03-01, so that day and month cannot "
-            "be confused."
+            f"{values.first_wrong(column, 'date', unread)}. Write dates year first, as 2024-03-01, "
+            "so that day and month cannot be confused."
         )
     return seconds.to_numpy()

@@ -138,10 +138,8 @@ def _from_lists(columns: Sequence[pl.Series], merge: bool) -> Labelled:
     if len(columns) > 1 and answers.sum() < (1 - _MOST_REPEATS) * np.count_nonzero(positions >= 0):
         raise TextsiftError(
             f"The columns {listed((column.name for column in columns), most=4)} often hold the "
-            "same "
-            f"value in one row, so {listed(labels, most=4)} look like answers, "
-            "not lists of labels. "
-            "Write 1 and 0 in them, or choose one column with --label."
+            f"same value in one row, so {listed(labels, most=4)} look like answers, not lists of "
+            "labels. Write 1 and 0 in them, or choose one column with --label."
         )
     written = [
         (column.fill_nan(None) if column.dtype.is_float() else column).is_not_null()

@@ -94,6 +94,12 @@ def numbers(column: pl.Series) -> pl.Series:
     return parsed.set(parsed.is_null() & column.is_not_null(), float("nan"))
 
 
+def first_wrong(column: pl.Series, role: str, wrong: pl.Series) -> str:
+    """The start of a message that shows the first of the `wrong` cells."""
+    row = wrong.arg_true()[0]
+    return f"The {role} column {quoted(column.name)} holds {quoted(column[row])} in row {row + 1:,}"
+
+
 def amounts(column: pl.Series, role: str, decimal_commas: bool) -> Floats:
     """Finite numbers, with NaN for a blank."""
     if column.dtype == pl.List:
@@ -110,10 +116,8 @@ def amounts(column: pl.Series, role: str, decimal_commas: bool) -> Floats:
             )
     parsed = numbers(column)
     if (wrong := (parsed.is_nan() | (parsed.abs() > _LARGEST_AMOUNT)).fill_null(False)).any():
-        row = wrong.arg_true()[0]
         raise TextsiftError(
-            f"The {role} column {quoted(column.name)} holds {quoted(column[row])} in row "
-            f"{row + 1:,}, which is not a usable number. Correct it, or leave it blank to "
-            "skip the row."
+            f"{first_wrong(column, role, wrong)}, which is not a usable number. "
+            "Correct it, or leave it blank to skip the row."
         )
     return parsed.to_numpy()

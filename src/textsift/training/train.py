@@ -43,6 +43,7 @@ def train_model(dataset: Dataset, settings: Settings, workers: Workers) -> Model
         notify("With --folds 0 the model has no validation or calibration.")
     fitted = fit(examples, task, settings, room, workers)
     quality, roles = fitted.quality or Quality(0, {}), dataset.roles
+    validation = "date" if roles.date else "group" if roles.group else "stratified"
     record: dict[str, Any] = {
         "version": __version__,
         "task": task.name,
@@ -54,7 +55,7 @@ def train_model(dataset: Dataset, settings: Settings, workers: Workers) -> Model
         "recipes_compared": fitted.recipes_compared,
         "seed": settings.seed,
         "folds": fitted.folds,
-        "validation": "date" if roles.date else "group" if roles.group else "stratified",
+        "validation": validation if fitted.folds else None,
         "calibrated": settings.calibrate,
         "balanced": settings.balance,
         "max_bytes": settings.max_bytes,
@@ -62,6 +63,4 @@ def train_model(dataset: Dataset, settings: Settings, workers: Workers) -> Model
         **quality.to_dict(),
         "baseline": fitted.baseline,
     }
-    if not fitted.folds:
-        record["validation"] = None
     return Model(task, fitted.scorer, fitted.head, dataset.layout, record)
