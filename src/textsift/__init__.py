@@ -11,10 +11,12 @@ from textsift.errors import TextsiftError
 
 if TYPE_CHECKING:
     from textsift.analysis.evaluation import Evaluation
+    from textsift.analysis.tuning import Tuning
     from textsift.api.evaluate import evaluate
     from textsift.api.predict import predict
     from textsift.api.read import read
     from textsift.api.train import train
+    from textsift.api.tune import tune
     from textsift.data.dataset import Dataset
     from textsift.model.model import Model, load
 
@@ -25,12 +27,14 @@ __all__ = [
     "Evaluation",
     "Model",
     "TextsiftError",
+    "Tuning",
     "__version__",
     "evaluate",
     "load",
     "predict",
     "read",
     "train",
+    "tune",
 ]
 
 # Imported on first use, so that `--help` starts at once and scoring loads no table library.
@@ -38,11 +42,13 @@ _HOMES = {
     "Dataset": "data.dataset",
     "Evaluation": "analysis.evaluation",
     "Model": "model.model",
+    "Tuning": "analysis.tuning",
     "evaluate": "api.evaluate",
     "load": "model.model",
     "predict": "api.predict",
     "read": "api.read",
     "train": "api.train",
+    "tune": "api.tune",
 }
 
 

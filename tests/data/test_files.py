@@ -91,7 +91,7 @@ def documents(prefix=""):
 
 def rows_of(source, **options):
     examples = textsift.read(source, **options).examples
-    texts = examples.texts
+    texts = examples.inputs.texts
     strings = [
         bytes(texts.data[start:end]).decode()
         for start, end in zip(texts.starts, texts.ends, strict=True)

@@ -6,6 +6,8 @@ from sklearn.svm import LinearSVC
 from synthetic import corpus
 
 import textsift
+from textsift.data.examples import Inputs
+from textsift.learners.features import Limits
 from textsift.learners.linear import solver
 from textsift.learners.linear.learner import LinearLearner
 from textsift.learners.linear.recipes import LinearOptions, Recipe
@@ -17,6 +19,8 @@ from textsift.tasks import TASKS
 from textsift.tasks.base import Answers
 from textsift.text.matrix import Matrix
 from textsift.text.texts import Texts
+
+LIMITS = Limits(2, 1.0, None)
 
 
 @pytest.mark.parametrize("hinge", [True, False])
@@ -54,7 +58,7 @@ def test_weightings_follow_their_formula():
     table, totals = aligned_zeros(50, 2, LANES), total.astype(np.float32).reshape(50, 1, LANES)
     table[:, 0] = positive
     rows, length = np.full((2, LANES), [[100], [7]], np.float32)
-    weigh(totals, 3, rows, power_flags(names), length, table)
+    weigh(totals * (totals >= 3), rows, power_flags(names), length, table)
 
     used, (a, b) = total >= 3, np.array([POWERS[name] for name in names]).T
     p, q = positive + 0.5, total - positive + 0.5
@@ -72,7 +76,7 @@ def learner_and_targets(flip=slice(0)):
     texts = Texts.from_strings(strings)
     targets = TASKS["multiclass"](names).targets(Answers(classes, np.ones(400, np.float32)))
     return (
-        LinearLearner(texts, targets, LinearOptions(min_df=2, pairs=3), 0, Workers(2)),
+        LinearLearner(Inputs(texts), targets, [LinearOptions(min_df=2, pairs=3)], 0, Workers(2)),
         targets,
         texts,
     )
@@ -84,9 +88,9 @@ def learner_and_targets(flip=slice(0)):
 def test_the_scorer_gives_the_scores_that_the_solver_found(recipes):
     learner, targets, texts = learner_and_targets()
     train = np.arange(400) < 300
-    trial = Trial(tuple(Recipe(*recipe) for recipe in recipes), train, ~train, keep=True)
+    trial = Trial(tuple(Recipe(*recipe, LIMITS) for recipe in recipes), train, ~train, keep=True)
     (outcome,) = learner.fit(targets, [trial], None)
-    from_bytes = outcome.scorer.score(texts[~train]).logits
+    from_bytes = outcome.scorer.score(Inputs(texts[~train])).logits
     assert from_bytes.std() > 1
     assert from_bytes == pytest.approx(outcome.scores.logits, abs=0.01)
 
@@ -96,7 +100,7 @@ def test_held_out_labels_change_no_score(max_bytes):
     train, found = np.arange(400) < 300, []
     for flip in (slice(0), slice(300, None)):
         learner, targets, _ = learner_and_targets(flip)
-        trial = Trial((Recipe("nb", 1, 1),), train, ~train)
+        trial = Trial((Recipe("nb", 1, 1, LIMITS),), train, ~train)
         found.append(learner.fit(targets, [trial], max_bytes)[0].scores.logits)
     assert np.array_equal(*found)
 
@@ -130,7 +134,7 @@ def test_options_reach_the_recipe(given, meant):
         ({"ngrams": 1.5}, "ngrams cannot be 1.5"),
         ({"chars": "5-3"}, "chars cannot be '5-3'"),
         ({"weighting": "tf"}, "binary, idf"),
-        ({"min_df": 10**6}, "nothing to learn"),
+        ({"min_df": 10**6}, "min_df=1000000.*no words"),
     ],
 )
 def test_a_bad_option_is_named(options, message):

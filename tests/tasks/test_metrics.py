@@ -40,7 +40,9 @@ def test_class_metrics_agree_with_scikit_learn(task):
     quality, rules, values, truth = measured(task)
     shares, decided = rules.probabilities(values), rules.decide(values)
     ranked = shares[:, 1] if task == "binary" else shares
-    assert quality.metrics == pytest.approx(
+    found = quality.metrics
+    assert found.pop("log_likelihood") == -found["log_loss"]
+    assert found == pytest.approx(
         {
             "accuracy": peer.accuracy_score(truth, decided),
             "macro_f1": peer.f1_score(truth, decided, average="macro"),
@@ -62,7 +64,9 @@ def test_class_metrics_agree_with_scikit_learn(task):
 def test_multilabel_metrics_agree_with_scikit_learn():
     quality, _, values, truth = measured("multilabel")
     columns = list(zip(truth.T, sigmoid(values).T, strict=True))
-    assert quality.metrics == pytest.approx(
+    found = quality.metrics
+    assert found.pop("log_likelihood") == -found["log_loss"]
+    assert found == pytest.approx(
         {
             "accuracy": peer.accuracy_score(truth, values > 0),
             "macro_f1": peer.f1_score(truth, values > 0, average="macro"),
@@ -86,6 +90,7 @@ def test_an_unknown_answer_is_left_out_for_its_label_only():
 def test_regression_metrics_agree_with_scikit_learn():
     quality, _, values, truth = measured("regression")
     expected = {"r2": peer.r2_score(truth, values), "mae": peer.mean_absolute_error(truth, values)}
+    expected["rmse"] = peer.root_mean_squared_error(truth, values)
     assert quality.metrics == pytest.approx(expected)
 
 

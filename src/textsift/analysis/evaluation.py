@@ -77,7 +77,7 @@ def evaluate_model(
     groups = _rows_by_group(dataset, by) if by else {}
     places, unseen = _places(rules.labels, examples.labels)
     answers = rules.align(examples, places)
-    calibrated = model.values(examples.texts, threads)
+    calibrated = model.values(examples.inputs, threads)
     decisions = model.decide(calibrated)
 
     def measure(rows: Integers | slice) -> Quality:

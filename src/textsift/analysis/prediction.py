@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from textsift.data.frames import joined_text, to_texts
-from textsift.data.table import Table, plain
+from textsift.data.examples import Inputs
+from textsift.data.inputs import InputReader
+from textsift.data.table import plain
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.model.model import Model
+from textsift.text.texts import Texts
 
 _MOST_CELLS = 1 << 23
 
@@ -33,10 +35,10 @@ class Wanted:
 
 
 def _added_columns(
-    model: Model, strings: pl.Series, wanted: Wanted, threads: int | None
+    model: Model, inputs: Inputs, wanted: Wanted, threads: int | None
 ) -> list[pl.Series]:
     rules = model.rules
-    values = model.values(to_texts(strings), threads)
+    values = model.values(inputs, threads)
     decisions = model.decide(values)
     labels = pl.Series(model.labels) if model.labels else pl.Series(dtype=pl.Float64)
     kind = pl.List(labels.dtype) if decisions.ndim == 2 else labels.dtype
@@ -73,17 +75,14 @@ def _added_columns(
 
 def predict_table(
     model: Model,
-    table: Table,
-    text: Sequence[str],
+    reader: InputReader,
     kept: Sequence[str],
     wanted: Wanted,
     threads: int | None,
 ) -> Iterator[pl.DataFrame]:
     """The `kept` columns and the wanted ones. The table is read as the batches are asked for."""
-    added = [
-        wanted.prefix + part.name
-        for part in _added_columns(model, pl.Series([""]), wanted, threads)
-    ]
+    table, blank = reader.table, Inputs(Texts.from_strings([""]))
+    added = [wanted.prefix + part.name for part in _added_columns(model, blank, wanted, threads)]
     new_names = set(map(plain, added))
     if taken := [name for name in kept if plain(name) in new_names]:
         raise TextsiftError(
@@ -92,11 +91,12 @@ def predict_table(
         )
 
     def batches() -> Iterator[pl.DataFrame]:
-        step = _MOST_CELLS // model.rules.outputs
+        step, done = _MOST_CELLS // model.rules.outputs, 0
         for batch in table.batches():
             for start in range(0, len(batch) or 1, step):
                 frame = batch[start : start + step]
-                columns = _added_columns(model, joined_text(frame, text), wanted, threads)
+                columns = _added_columns(model, reader.read(frame, done), wanted, threads)
+                done += len(frame)
                 named = (column.alias(name) for column, name in zip(columns, added, strict=True))
                 yield pl.DataFrame([*map(frame.get_column, kept), *named])
 

@@ -9,6 +9,8 @@ from textsift.data.destination import Location
 from textsift.errors import TextsiftError, counted, listed, notify
 from textsift.model.model import Model, load
 
+_FOR_TRAINING = ("weight", "group", "date", "feature", "category")
+
 
 def evaluate_dataset(
     model: Model, dataset: Dataset, by: str | None, threads: int | None
@@ -34,7 +36,7 @@ def evaluate(
     `data`, `labels` and the other `arguments` are as for `read`, except that the columns
     default to those that the model was trained on.
     """
-    if unused := [name for name in ("weight", "group", "date") if arguments.get(name) is not None]:
+    if unused := [name for name in _FOR_TRAINING if arguments.get(name) is not None]:
         raise TextsiftError(f"{listed(unused)} is for training. For quality by group, give by=.")
     model = model if isinstance(model, Model) else load(model)
     if arguments.get("task") not in (None, model.task):

@@ -11,7 +11,7 @@ from textsift.data import columns
 from textsift.data.dataset import Dataset
 from textsift.data.destination import Location, check_destination
 from textsift.data.examples import Layout
-from textsift.data.inputs import text_columns, trained_columns
+from textsift.data.inputs import InputReader, trained_columns
 from textsift.data.output import Results, writer_for
 from textsift.data.reader import open_table
 from textsift.data.table import Table
@@ -42,14 +42,15 @@ def predictions(
     model_paths = [] if isinstance(model, Model) else [model]
     model = model if isinstance(model, Model) else load(model)
     given = normalised(arguments, FileArguments)
-    options = take_file_options(given, model.layout.text)
-    options = replace(options, lines="text" not in given)
+    options = take_file_options(given, model.layout.text + model.layout.features)
+    options = replace(options, lines="text" not in given and not model.layout.features)
     table = data.table if isinstance(data, Dataset) else open_table(data, options)
     if output is not None:
         check_destination(output, [*model_paths, *table.paths])
-    text = text_columns(table, model.layout, given.get("text", ()))
+    reader = InputReader.of(table, model.layout, given.get("text", ()))
+    text = reader.text
     kept = [_id_column(table, model.layout, given.get("id"), text)] if wanted.submission else None
-    batches = predict_table(model, table, text, kept or table.columns, wanted, threads)
+    batches = predict_table(model, reader, kept or table.columns, wanted, threads)
     return Results(batches, table.json_columns, raw)
 
 

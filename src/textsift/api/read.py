@@ -5,12 +5,14 @@ from dataclasses import fields, replace
 from typing import Any, TypedDict, Unpack
 
 from textsift.data import inputs
-from textsift.data.dataset import Dataset, Roles
+from textsift.data.dataset import NO_TEXT, Dataset, Roles
 from textsift.data.examples import Label, Layout
 from textsift.data.paired import paired_table
 from textsift.data.reader import open_table
-from textsift.data.table import FileOptions, likeness
+from textsift.data.table import FileOptions, Table, likeness
 from textsift.errors import TextsiftError, listed, notify
+
+_COLUMN_LISTS = ("text", "label", "feature", "category")
 
 
 class FileArguments(TypedDict, total=False):
@@ -24,6 +26,8 @@ class FileArguments(TypedDict, total=False):
 
 class DataArguments(FileArguments, total=False):
     label: str | Sequence[str] | None
+    feature: str | Sequence[str] | None
+    category: str | Sequence[str] | None
     task: str | None
     keep_label: Label | Sequence[Label] | None
     drop_label: Label | Sequence[Label] | None
@@ -42,13 +46,13 @@ def normalised(arguments: Mapping[str, Any], allowed: type) -> dict[str, Any]:
         )
     given = {name: value for name, value in arguments.items() if value is not None}
     for name, value in given.items():
-        if name in ("text", "label", "keep_label", "drop_label"):
+        if name in (*_COLUMN_LISTS, "keep_label", "drop_label"):
             several = (
                 list(value)
                 if isinstance(value, Iterable) and not isinstance(value, str)
                 else [value]
             )
-            given[name] = list(map(str, several)) if name in ("text", "label") else several
+            given[name] = list(map(str, several)) if name in _COLUMN_LISTS else several
         elif name != "header" and not isinstance(value, Iterable):
             given[name] = str(value)
     return {name: value for name, value in given.items() if not isinstance(value, list) or value}
@@ -59,9 +63,8 @@ def take_file_options(given: dict[str, Any], expected: Iterable[str] = ()) -> Fi
     chosen = {
         field.name: given.pop(field.name) for field in fields(FileOptions) if field.name in given
     }
-    return FileOptions(
-        **chosen, expected=(*given.get("text", ()), *given.get("label", ()), *expected)
-    )
+    named = [name for role in _COLUMN_LISTS for name in given.get(role, ()) if name != NO_TEXT]
+    return FileOptions(**chosen, expected=(*named, *expected))
 
 
 def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> Dataset:
@@ -80,7 +83,7 @@ def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> D
         if isinstance(data, Dataset):
             return data.with_roles(replace(data.roles, **given)) if given else data
         return Dataset(open_table(data, options), Roles(**given))
-    if given.keys() & {"text", "label", "id"} or any(
+    if given.keys() & {*_COLUMN_LISTS, "id"} or any(
         isinstance(part, str) for part in extra.values()
     ):
         raise TextsiftError(
@@ -90,6 +93,11 @@ def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> D
     columns = [name for name in table.columns[1:] if name not in extra]
     roles = Roles(**{**given, **{name: name for name in extra}}, text=["text"], label=columns)
     return Dataset(table, roles, literal=True)
+
+
+def _features(table: Table, layout: Layout) -> dict[str, Any]:
+    found, count = inputs.feature_columns(table, layout), len(layout.numbers)
+    return {"feature": found[:count], "category": found[count:]}
 
 
 def read_for_model(
@@ -107,8 +115,14 @@ def read_for_model(
         roles = replace(
             dataset.roles, task=task, blank_rows=dataset.roles.blank_rows or layout.blank_rows
         )
+        text = dataset.layout.text if layout.text else ()
+        roles = replace(
+            roles, text=text, label=dataset.layout.label, **_features(dataset.table, layout)
+        )
         return dataset.with_roles(roles, test=True)
-    table = open_table(data, take_file_options(given, (*layout.text, *layout.label))).in_memory()
+    expected = (*layout.text, *layout.label, *layout.features)
+    table = open_table(data, take_file_options(given, expected)).in_memory()
+    given |= _features(table, layout)
     given["text"] = inputs.text_columns(table, layout, given.get("text", ()))
     given.setdefault("label", inputs.label_columns(table, layout, given["text"]))
     dataset = Dataset(table, Roles(**given), test=True)

@@ -1,19 +1,65 @@
 """`textsift.train`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from textsift.api.evaluate import evaluate_dataset
 from textsift.api.read import DataArguments, read, read_for_model
 from textsift.data.dataset import Dataset
 from textsift.data.destination import Location, check_destination
+from textsift.data.examples import Inputs
+from textsift.errors import TextsiftError
 from textsift.model.model import Model
 from textsift.runtime.workers import Progress, Workers
+from textsift.text.texts import Texts
+from textsift.training.models import Candidate
 from textsift.training.settings import check_settings
 from textsift.training.train import train_model
 
 _SHARED_WITH_TEST = ("keep_label", "drop_label", "encoding", "separator", "header")
+
+
+class Job:
+    """What comes before and after the fitting, for `train` and `tune` alike."""
+
+    def __init__(self, output: Location | None, workers: Workers) -> None:
+        self.workers, self._output = workers, output
+        self._test: Dataset | None = None
+
+    def _spare(self, inputs: Iterable[object]) -> None:
+        if self._output is not None:
+            paths = [part for part in inputs if isinstance(part, str | os.PathLike)]
+            check_destination(self._output, paths)
+
+    def read(self, data: Any, labels: Any, test: Any, arguments: DataArguments) -> Dataset:
+        self._spare([data, test])
+        self.workers.begin("Reading")
+        dataset = read(data, labels, **arguments)
+        dataset.notify_skipped()
+        self._spare(dataset.table.paths)
+        if test is not None:
+            shared = {name: value for name, value in arguments.items() if name in _SHARED_WITH_TEST}
+            shared = {} if isinstance(test, Dataset) else shared
+            texts, answers = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+            self._test = read_for_model(
+                texts, answers, dataset.layout, dataset.task, list(dataset.labels), shared
+            )
+            self._test.notify_skipped()
+            self._spare(self._test.table.paths)
+        return dataset
+
+    def finish(self, model: Model, threads: int | None) -> Model:
+        # So that the first run compiles all that later ones need.
+        model.values(Inputs(Texts.from_strings([""])), threads)
+        if self._test is not None:
+            self.workers.begin("Testing")
+            result = evaluate_dataset(model, self._test, None, threads)
+            model.training.update(test_metrics=result.metrics, test=result.to_dict())
+        if self._output is not None:
+            self.workers.begin("Saving")
+            model.save(self._output)
+        return model
 
 
 def train(
@@ -26,6 +72,7 @@ def train(
     folds: int | None = None,
     balance: bool = False,
     calibrate: bool = True,
+    metric: str | None = None,
     max_size: int | str | None = None,
     test: Any = None,
     seed: int = 0,
@@ -39,37 +86,13 @@ def train(
     as given to `--set`. `test` is data, or (texts, labels), that is only measured. The out-of-fold
     quality is in the model's `metrics`, and all else that was found is in its `training`.
     """
-    settings = check_settings(model, options, folds, balance, calibrate, max_size, seed)
-    workers = Workers(threads, progress)
-    if output is not None:
-        check_destination(
-            output, [part for part in (data, test) if isinstance(part, str | os.PathLike)]
+    candidate = Candidate.of(model, options)
+    settings = check_settings(folds, balance, calibrate, metric, max_size, seed)
+    if not settings.folds and candidate.family.searches:
+        raise TextsiftError(
+            f"The model {model!r} chooses its settings on folds, so it cannot have --folds 0. "
+            "Add --model linear."
         )
-
-    workers.begin("Reading")
-    dataset = read(data, labels, **arguments)
-    dataset.notify_skipped()
-    held_out: Dataset | None = None
-    if test is not None:
-        shared = {name: value for name, value in arguments.items() if name in _SHARED_WITH_TEST}
-        shared = {} if isinstance(test, Dataset) else shared
-        texts, answers = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-        held_out = read_for_model(
-            texts, answers, dataset.layout, dataset.task, list(dataset.labels), shared
-        )
-        held_out.notify_skipped()
-    if output is not None:
-        check_destination(
-            output, [*dataset.table.paths, *(held_out.table.paths if held_out else ())]
-        )
-
-    trained = train_model(dataset, settings, workers)
-    trained.predict([""])  # So that the first run compiles all that later ones need.
-    if held_out is not None:
-        workers.begin("Testing")
-        result = evaluate_dataset(trained, held_out, None, threads)
-        trained.training.update(test_metrics=result.metrics, test=result.to_dict())
-    if output is not None:
-        workers.begin("Saving")
-        trained.save(output)
-    return trained
+    job = Job(output, Workers(threads, progress))
+    dataset = job.read(data, labels, test, arguments)
+    return job.finish(train_model(dataset, candidate, settings, job.workers), threads)

@@ -13,12 +13,13 @@ from textsift.cli.evaluate import evaluate
 from textsift.cli.feedback import Notices
 from textsift.cli.predict import predict
 from textsift.cli.train import train
+from textsift.cli.tune import tune
 from textsift.errors import TextsiftError
 from textsift.version import __version__
 from textsift.views.terminal import escaped
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate):
+for command in (train, predict, evaluate, tune):
     app.command()(command)
 
 

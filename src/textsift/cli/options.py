@@ -69,6 +69,15 @@ LABELS = {
         _columns("--blank-rows skip|none", "Whether rows with only blank label cells are uncoded."),
     ],
 }
+FEATURES = {
+    "feature": Annotated[
+        Many, _columns("--feature COL", "Also learn from this numeric or categorical column.")
+    ],
+    "category": Annotated[
+        Many,
+        _columns("--category COL", "A feature whose numbers are only names, such as zip codes."),
+    ],
+}
 
 
 def passing_on(options: Mapping[str, Any]) -> Callable[[Command], Command]:

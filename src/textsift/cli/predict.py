@@ -1,5 +1,6 @@
 """`textsift predict`."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -23,20 +24,25 @@ from textsift.errors import TextsiftError, counted, listed
 from textsift.views.terminal import escaped
 
 if TYPE_CHECKING:
+    from textsift.data.examples import Layout
     from textsift.data.output import Results
 
 
-def _typed_rows(typed: list[str], columns: tuple[str, ...]) -> dict[str, list[str]]:
+def _typed_rows(typed: list[str], layout: "Layout") -> dict[str, list[str]]:
     """Each --input is a text. For a model with several inputs, they are the cells of one row."""
     typed = [text.encode(errors="replace").decode() for text in typed]
+    columns = layout.text + layout.features
     if len(columns) == 1:
+        if layout.features:
+            named = re.compile(f"^{re.escape(columns[0])}=", re.IGNORECASE)
+            return {columns[0]: [named.sub("", text) for text in typed]}
         return {"text" if columns[0].isdigit() else columns[0]: typed}
     pairs = [text.partition("=") for text in typed]
     cells = {name.casefold(): value for name, equals, value in pairs if equals}
     if len(cells) < len(typed) or not cells.keys() <= {column.casefold() for column in columns}:
         raise TextsiftError(
             f"This model reads the columns {listed(columns)}. "
-            f"Give --input once for each, as in --input '{columns[0]}=some text'."
+            f"Give --input once for each, as in --input '{columns[0]}=VALUE'."
         )
     return {column: [cells.get(column.casefold(), "")] for column in columns}
 
@@ -120,7 +126,7 @@ def predict(
     if output is not None and output != "-":
         check_destination(output, [model])
         write = writer_for(output)
-    source = _typed_rows(typed, loaded.layout.text) if typed else data or "-"
+    source = _typed_rows(typed, loaded.layout) if typed else data or "-"
     wanted = Wanted(probabilities, top, submission, prefix)
     results = predictions(loaded, source, wanted, output if write else None, raw, **arguments)
     if write is None:

@@ -2,12 +2,14 @@
 
 import os
 import time
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import textsift
 from textsift.cli.feedback import progress_bar, show, show_json
 from textsift.cli.options import (
     COMMON,
+    FEATURES,
     LABELS,
     Data,
     Json,
@@ -21,72 +23,84 @@ from textsift.errors import TextsiftError, quoted
 from textsift.views.summary import training_summary
 
 _DEFAULT_OUTPUT = "model.sift"
-_VALIDATION = {
+_TRAINING = {
+    "output": Annotated[One, writing("--output FILE", "Save here, not to a new model.sift.", "-o")],
+    "max_size": Annotated[One, writing("--max-size SIZE", "Shrink the model to fit: 1MB.")],
+    "as_json": Json,
+    "settings": Annotated[
+        Many, training("--set KEY=VALUE", "An option of the model. An unknown KEY lists them.")
+    ],
+    "metric": Annotated[One, training("--metric NAME", "What to aim for, such as macro_f1.")],
+    "balance": Annotated[bool, training("--balance", "Decide as if classes were equally common.")],
+    "no_calibrate": Annotated[
+        bool, training("--no-calibrate", "Keep the model's own probabilities.")
+    ],
+    "seed": Annotated[int | None, training("--seed N", "Decides the folds and the order of rows.")],
     "folds": Annotated[int | None, training("--folds K", "7 by default; 0 for no validation.")],
     "group": Annotated[One, training("--group COL", "Keep rows with the same value in one fold.")],
     "date": Annotated[One, training("--date COL", "Validate on the newest rows.")],
     "weight": Annotated[One, training("--weight COL", "How much each row counts.")],
     "test": Annotated[One, training("--test FILE", "Also measure the model on this data.")],
 }
+OPTIONS = _TRAINING | COMMON | LABELS | FEATURES
 
 
-def _pairs(settings: list[str]) -> dict[str, str]:
-    for setting in settings:
-        if "=" not in setting:
-            raise TextsiftError(f"--set takes KEY=VALUE, such as C=0.5, not {quoted(setting)}.")
-    return dict(setting.split("=", 1) for setting in settings)
+def pairs(settings: list[str] | None, option: str) -> list[tuple[str, str]]:
+    parts = [setting.partition("=") for setting in settings or []]
+    for name, equals, _ in parts:
+        if not equals:
+            raise TextsiftError(f"{option} takes KEY=VALUE, such as C=0.5, not {quoted(name)}.")
+    return [(name.strip(), value.strip()) for name, _, value in parts]
 
 
-def _refuse_to_replace_default() -> None:
-    if os.path.lexists(_DEFAULT_OUTPUT):
+def run_training(
+    function: Callable[..., dict[str, Any]],
+    summary: Callable[[dict[str, Any]], Iterable[Any]],
+    *,
+    output: str | None,
+    as_json: bool,
+    settings: list[str] | None,
+    balance: bool,
+    no_calibrate: bool,
+    seed: int | None,
+    **arguments: Any,
+) -> None:
+    started = time.perf_counter()
+    if output is None and os.path.lexists(_DEFAULT_OUTPUT):
         raise TextsiftError(
             f"{_DEFAULT_OUTPUT} exists already. "
             f"Give -o another name, or -o {_DEFAULT_OUTPUT} to replace it."
         )
-
-
-@passing_on(_VALIDATION | COMMON | LABELS)
-def train(
-    data: Data,
-    output: Annotated[
-        One, writing("--output FILE", "Save here, not to a new model.sift.", "-o")
-    ] = None,
-    max_size: Annotated[One, writing("--max-size SIZE", "Shrink the model to fit: 1MB.")] = None,
-    as_json: Json = False,
-    model: Annotated[str, training("--model NAME", "auto (the default) or linear.")] = "auto",
-    settings: Annotated[
-        Many, training("--set KEY=VALUE", "An option of the model. An unknown KEY lists them.")
-    ] = None,
-    balance: Annotated[
-        bool, training("--balance", "Decide as if classes were equally common.")
-    ] = False,
-    no_calibrate: Annotated[
-        bool, training("--no-calibrate", "Keep the model's own probabilities.")
-    ] = False,
-    seed: Annotated[int, training("--seed N", "Decides the folds and the order of rows.")] = 0,
-    **arguments: Any,
-) -> None:
-    """Train a model on labelled text, save it, and print its out-of-fold quality."""
-    started = time.perf_counter()
-    if output is None:
-        _refuse_to_replace_default()
-        output = _DEFAULT_OUTPUT
+    output = _DEFAULT_OUTPUT if output is None else output
     with progress_bar("Starting") as progress:
-        trained = textsift.train(
-            data,
+        report = function(
             output=output,
-            model=model,
-            options=_pairs(settings or []),
-            balance=balance,
+            options=dict(pairs(settings, "--set")),
+            balance=bool(balance),
             calibrate=not no_calibrate,
-            max_size=max_size,
-            seed=seed,
+            seed=seed or 0,
             progress=progress,
             **arguments,
         )
     size, seconds = os.path.getsize(os.path.expanduser(output)), time.perf_counter() - started
-    report = {**trained.training, "output": output, "bytes": size, "seconds": round(seconds, 2)}
+    report = {**report, "output": output, "bytes": size, "seconds": round(seconds, 2)}
     if as_json:
         show_json(report)
     else:
-        show(training_summary(report))
+        show(summary(report))
+
+
+@passing_on(OPTIONS)
+def train(
+    data: Data,
+    model: Annotated[
+        str, training("--model NAME", "auto (the default), linear, nb, logistic or ridge.")
+    ] = "auto",
+    **arguments: Any,
+) -> None:
+    """Train a model on labelled text, save it, and print its out-of-fold quality."""
+
+    def fit(**shared: Any) -> dict[str, Any]:
+        return textsift.train(data, model=model, **shared).training
+
+    run_training(fit, training_summary, **arguments)

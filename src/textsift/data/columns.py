@@ -10,11 +10,12 @@ from textsift.data import names, values
 from textsift.data.frames import joined_text
 from textsift.data.lists import holds_lists
 from textsift.data.table import Table, plain
-from textsift.errors import TextsiftError, listed, quoted
+from textsift.errors import TextsiftError, listed, notify, quoted
 
 _SAMPLE_ROWS = 5000
 _CLEARLY_LONGER = 2.0
 _FILLED_SHARE = 0.03
+_FEWEST_WORDS = 3
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[^\s\p{L}]*\p{L}\S*"
 _DATE = r"^\s*(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})"
 
@@ -69,6 +70,27 @@ def find_text(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> list
         f"{table.name} has no column that looks like text. "
         f"Give --text one of {listed(table.columns)}."
     )
+
+
+def find_text_beside_features(
+    table: Table, frame: pl.DataFrame, taken: Collection[str]
+) -> list[str]:
+    """Text is optional here, so a column counts only if it is named as text or holds sentences."""
+    sample = _sample(frame)
+
+    def is_prose(name: str) -> bool:
+        if frame.schema[name] != pl.String or name in table.json_columns:
+            return False
+        words = sample[name].str.head(2000).str.count_matches(_WORD)
+        least = 0 if names.is_named(name, names.TEXT) else _FEWEST_WORDS
+        return bool((words.filter(words > 0).to_numpy() > least).sum() * 2 > (words > 0).sum())
+
+    others = [name for name in frame.columns if name in taken or not is_prose(name)]
+    if len(others) == frame.width:
+        return []
+    found = find_text(table, frame, others)
+    notify(f"Reading text from {listed(found)} too. To leave it out, give --text none.")
+    return found
 
 
 def _could_be_label(column: pl.Series) -> bool:

@@ -9,16 +9,18 @@ import numpy as np
 import polars as pl
 
 from textsift.arrays import Array, Floats, Integers, Mask
-from textsift.data import columns, values
+from textsift.data import columns, features, values
 from textsift.data.dates import read_dates
-from textsift.data.examples import Examples, Label, Layout
-from textsift.data.frames import joined_text, to_texts
+from textsift.data.examples import Columns, Examples, Inputs, Label, Layout
+from textsift.data.frames import joined_text
 from textsift.data.labels import Labelled, read_labels
 from textsift.data.table import Table, plain
 from textsift.data.task_inference import infer_task
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
+from textsift.text.texts import Texts
 
 TASK_NAMES = ("binary", "multiclass", "multilabel", "regression")
+NO_TEXT = "none"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Roles:
 
     text: Sequence[str] = ()
     label: Sequence[str] = ()
+    feature: Sequence[str] = ()
+    category: Sequence[str] = ()
     id: str | None = None
     task: str | None = None
     keep_label: Sequence[Label] = ()
@@ -57,7 +61,9 @@ class Dataset:
     def __init__(
         self, table: Table, roles: Roles, *, literal: bool = False, test: bool = False
     ) -> None:
-        """`literal` labels are never parsed. A `test` set need not have a label to drop it."""
+        """`literal` labels are never parsed. A `test` set need not have a label to drop it, and
+        its roles are a model's: each `feature` holds numbers, and it has no text unless named.
+        """
         self.table, self.roles, self._literal, self._test = table.in_memory(), roles, literal, test
         self._frame = frame = self.table.collect()
         if not len(frame):
@@ -72,14 +78,40 @@ class Dataset:
             option: table.require(name, option) for option, name in named.items() if name
         }
         label = columns.select(table, roles.label, "--label")
-        taken = [*label, *self._special.values()]
-        text = columns.select(table, roles.text, "--text") or columns.find_text(table, frame, taken)
-        if both := set(text) & set(label):
-            raise TextsiftError(f"The column {listed(both)} cannot be both --text and --label.")
+        categories = columns.select(table, roles.category, "--category")
+        others = columns.select(table, roles.feature, "--feature")
+        others = [name for name in others if name not in categories]
+        numbers = [name for name in others if test or features.holds_numbers(frame[name])]
+        categories = [*(name for name in others if name not in numbers), *categories]
+        taken = [*label, *self._special.values(), *numbers, *categories]
+        text = self._text_columns(bool(numbers or categories), taken)
+        for option, inputs in (("--text", text), ("--feature", numbers + categories)):
+            if both := set(inputs) & set(label):
+                raise TextsiftError(
+                    f"The column {listed(both)} cannot be both {option} and --label."
+                )
         self._strings = joined_text(frame, text)
         label = label or columns.find_labels(table, frame, text, taken)
-        identifier = self._special.get("--id") or columns.find_id(frame, [*text, *label])
-        self.layout = Layout(tuple(text), tuple(label), identifier, roles.blank_rows)
+        identifier = self._special.get("--id") or columns.find_id(
+            frame, [*text, *label, *numbers, *categories]
+        )
+        self.layout = Layout(
+            tuple(text),
+            tuple(label),
+            identifier,
+            roles.blank_rows,
+            tuple(numbers),
+            tuple(categories),
+        )
+
+    def _text_columns(self, optional: bool, taken: list[str]) -> list[str]:
+        table, named = self.table, list(self.roles.text)
+        if optional and named == [NO_TEXT] and not table.find(NO_TEXT):
+            return []
+        if named or (optional and self._test):
+            return columns.select(table, named, "--text")
+        find = columns.find_text_beside_features if optional else columns.find_text
+        return find(table, self._frame, taken)
 
     def __len__(self) -> int:
         return len(self._kept.answers)
@@ -105,11 +137,12 @@ class Dataset:
     @cached_property
     def examples(self) -> Examples:
         usable, kept = self._usable[0], self._kept
-        texts = to_texts(self._strings)[usable]
-        texts.check_lengths()
+        inputs = Inputs(Texts.from_series(self._strings), self._columns)[usable]
+        inputs.texts.check_lengths()
+        features.notify_blanks(inputs.columns)
         extras: list[Array | None] = [self._weights, self._groups(), self._dates]
         weights, groups, dates = (None if part is None else part[usable] for part in extras)
-        return Examples(kept.labels, texts, kept.answers, weights, groups, dates, kept.exhaustive)
+        return Examples(kept.labels, inputs, kept.answers, weights, groups, dates, kept.exhaustive)
 
     def to_frame(self) -> pl.DataFrame:
         """The usable rows, with all their columns."""
@@ -126,6 +159,8 @@ class Dataset:
         """What was read and how, for a summary."""
         layout = self.layout
         roles = {"text": list(layout.text), "label": list(layout.label), "id": layout.id}
+        if layout.features:
+            roles |= {"numbers": list(layout.numbers), "categories": list(layout.categories)}
         return {
             "source": self.table.name,
             "file": self.table.found,
@@ -133,25 +168,29 @@ class Dataset:
             "skipped": self.skipped,
         }
 
-    @property
-    def _decimal_commas(self) -> bool:
-        return self.table.found.get("separator") == "semicolon"
+    @cached_property
+    def _columns(self) -> Columns | None:
+        layout = self.layout
+        return features.read_columns(
+            self._frame, layout, layout.features, self.table.decimal_commas
+        )
 
     @cached_property
-    def _has_text(self) -> pl.Series:
-        return self._strings.str.contains(r"\S")
+    def _has_input(self) -> pl.Series:
+        has_text = self._strings.str.contains(r"\S")
+        return has_text if self._columns is None else has_text | pl.Series(self._columns.given())
 
     @cached_property
     def _labelled(self) -> Labelled:
         # A row with no text, such as one of totals, says nothing of what the labels are.
-        blanked = (pl.when(self._has_text).then(self._frame[name]) for name in self.layout.label)
+        blanked = (pl.when(self._has_input).then(self._frame[name]) for name in self.layout.label)
         cells = [values.cleaned(column) for column in pl.select(blanked)]
         return read_labels(
             cells,
             self.roles.task or infer_task(cells, self._literal),
-            self._has_text.to_numpy(),
+            self._has_input.to_numpy(),
             merge=bool(self.table.found),
-            decimal_commas=self._decimal_commas,
+            decimal_commas=self.table.decimal_commas,
             blank_rows=self.roles.blank_rows,
         )
 
@@ -181,7 +220,7 @@ class Dataset:
         if "--weight" not in self._special:
             return None
         column = values.cleaned(self._frame[self._special["--weight"]])
-        weights = values.amounts(column, "weight", self._decimal_commas)
+        weights = values.amounts(column, "weight", self.table.decimal_commas)
         if (weights < 0).any():
             row = int(np.argmax(weights < 0))
             raise TextsiftError(
@@ -203,7 +242,8 @@ class Dataset:
     def _usable(self) -> tuple[Mask, dict[str, int]]:
         """Which rows can be used, and why the others cannot."""
         labelled, wanted = self._labelled, self._wanted
-        conditions = {"no text": self._has_text.to_numpy(), "no label": labelled.given}
+        missing = "no input" if self.layout.features else "no text"
+        conditions = {missing: self._has_input.to_numpy(), "no label": labelled.given}
         if labelled.answers.ndim == 2:
             conditions["no label"] = labelled.given & (labelled.answers[:, wanted] >= 0).any(axis=1)
         elif not wanted.all():

@@ -1,4 +1,4 @@
-"""Python's lists, records and data frames as tables, and table columns as texts."""
+"""Python's lists, records and data frames as tables."""
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from textsift.data.table import Table
 from textsift.errors import TextsiftError, quoted
-from textsift.text.texts import Texts
 
 
 def as_list(values: Any, what: str) -> list[Any]:
@@ -81,12 +80,10 @@ def as_strings(column: pl.Series) -> pl.Series:
 
 
 def joined_text(frame: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
-    """Several text columns are read as one text, a line apart."""
+    """Several text columns are read as one text, a line apart. With none, every text is blank."""
+    if not columns:
+        return pl.repeat("", len(frame), dtype=pl.String, eager=True)
     first, *others = (as_strings(frame[column]).fill_null("") for column in columns)
     for other in others:
         first = first + "\n" + other
     return first
-
-
-def to_texts(strings: pl.Series) -> Texts:
-    return Texts.from_arrow(strings.to_arrow(compat_level=pl.CompatLevel.oldest()))

@@ -1,11 +1,14 @@
 """Finds, in new data, the columns that a model was trained on."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from textsift.data import columns, names
-from textsift.data.examples import Layout
-from textsift.data.frames import joined_text, python_table, to_texts
+import polars as pl
+
+from textsift.data import columns, features, names
+from textsift.data.examples import Inputs, Layout
+from textsift.data.frames import joined_text, python_table
 from textsift.data.table import Table
 from textsift.errors import TextsiftError, listed, notify
 from textsift.text.texts import Texts
@@ -19,6 +22,8 @@ def trained_columns(table: Table, trained: Sequence[str]) -> list[str] | None:
 def text_columns(table: Table, layout: Layout, given: Sequence[str] = ()) -> list[str]:
     if given:
         return columns.select(table, given, "--text")
+    if not layout.text:
+        return []
     if found := trained_columns(table, layout.text):
         return found
     if table.columns == ["text"] or (len(table.columns) == len(layout.text) == 1):
@@ -27,7 +32,7 @@ def text_columns(table: Table, layout: Layout, given: Sequence[str] = ()) -> lis
         raise TextsiftError(f"{table.name} is empty.")
     if len(layout.text) == 1 and (table.found or table.find("text")):
         try:
-            found = columns.find_text(table, next(table.batches()), ())
+            found = columns.find_text(table, next(table.batches()), layout.features)
         except TextsiftError:
             pass
         else:
@@ -53,6 +58,37 @@ def label_columns(table: Table, layout: Layout, text: Sequence[str]) -> list[str
     return present
 
 
-def texts_from_python(data: Any, layout: Layout) -> Texts:
+def feature_columns(table: Table, layout: Layout) -> list[str]:
+    if missing := [name for name in layout.features if not table.find(name)]:
+        raise TextsiftError(
+            f"The model needs the column {listed(missing)}, but these rows have "
+            f"{listed(table.columns)}. Give it a table or records with "
+            f"{listed(layout.text + layout.features)}."
+        )
+    return table.find_all(layout.features) or []
+
+
+@dataclass(frozen=True)
+class InputReader:
+    """Reads the batches of a table as a model's inputs."""
+
+    table: Table
+    layout: Layout
+    text: list[str]
+    features: list[str]
+
+    @classmethod
+    def of(cls, table: Table, layout: Layout, text: Sequence[str] = ()) -> "InputReader":
+        found = feature_columns(table, layout)
+        return cls(table, layout, text_columns(table, layout, text), found)
+
+    def read(self, frame: pl.DataFrame, first_row: int = 0) -> Inputs:
+        commas = self.table.decimal_commas
+        others = features.read_columns(frame, self.layout, self.features, commas, first_row)
+        features.notify_blanks(others)
+        return Inputs(Texts.from_series(joined_text(frame, self.text)), others)
+
+
+def inputs_from_python(data: Any, layout: Layout) -> Inputs:
     table = python_table(data)
-    return to_texts(joined_text(table.collect(), text_columns(table, layout)))
+    return InputReader.of(table, layout).read(table.collect())

@@ -53,6 +53,10 @@ class Table:
     def of(cls, name: str, frame: pl.DataFrame, **found: str) -> "Table":
         return cls(name, frame.columns, lambda: iter([frame]), found)
 
+    @property
+    def decimal_commas(self) -> bool:
+        return self.found.get("separator") == "semicolon"
+
     def collect(self) -> pl.DataFrame:
         return pl.concat(self.batches(), how="vertical_relaxed", rechunk=False)
 

@@ -74,14 +74,16 @@ def _bare(strings: pl.Series) -> pl.Series:
     return strings.str.replace("\N{MINUS SIGN}", "-").str.replace_all(r"^[\s$€£¥]+|[\s%€]+$", "")
 
 
+def look_like_numbers(strings: pl.Series) -> pl.Series:
+    return _bare(strings).str.contains(f"{_NUMBER}|{_GROUPED}")
+
+
 def is_numeric(column: pl.Series) -> bool:
     """Whether it holds numbers, perhaps with a few placeholders or slips among them."""
     if column.dtype != pl.String:
         return column.dtype.is_numeric()
     strings = _bare(column.drop_nulls().unique())
-    numbers = strings.filter(~strings.str.contains(_NOT_A_NUMBER)).str.contains(
-        f"{_NUMBER}|{_GROUPED}"
-    )
+    numbers = look_like_numbers(strings.filter(~strings.str.contains(_NOT_A_NUMBER)))
     fractions = strings.str.contains(r"^[-+]?\d*\.\d+$").any()
     return numbers.sum() > (0.5 if fractions else 0.9) * len(numbers)
 
@@ -94,13 +96,20 @@ def numbers(column: pl.Series) -> pl.Series:
     return parsed.set(parsed.is_null() & column.is_not_null(), float("nan"))
 
 
-def first_wrong(column: pl.Series, role: str, wrong: pl.Series) -> str:
+def first_wrong(column: pl.Series, role: str, wrong: pl.Series, first_row: int = 0) -> str:
     """The start of a message that shows the first of the `wrong` cells."""
     row = wrong.arg_true()[0]
-    return f"The {role} column {quoted(column.name)} holds {quoted(column[row])} in row {row + 1:,}"
+    cell = f"{quoted(column[row])} in row {first_row + row + 1:,}"
+    return f"The {role} column {quoted(column.name)} holds {cell}"
 
 
-def amounts(column: pl.Series, role: str, decimal_commas: bool) -> Floats:
+def amounts(
+    column: pl.Series,
+    role: str,
+    decimal_commas: bool,
+    remedy: str = "Correct it, or leave it blank to skip the row.",
+    first_row: int = 0,
+) -> Floats:
     """Finite numbers, with NaN for a blank."""
     if column.dtype == pl.List:
         raise TextsiftError(f"The {role} column {quoted(column.name)} holds lists, not numbers.")
@@ -117,7 +126,6 @@ def amounts(column: pl.Series, role: str, decimal_commas: bool) -> Floats:
     parsed = numbers(column)
     if (wrong := (parsed.is_nan() | (parsed.abs() > _LARGEST_AMOUNT)).fill_null(False)).any():
         raise TextsiftError(
-            f"{first_wrong(column, role, wrong)}, which is not a usable number. "
-            "Correct it, or leave it blank to skip the row."
+            f"{first_wrong(column, role, wrong, first_row)}, which is not a usable number. {remedy}"
         )
     return parsed.to_numpy()

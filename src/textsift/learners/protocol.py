@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self
 
 from textsift.arrays import Array, Keys, Mask
+from textsift.data.examples import Inputs
 from textsift.tasks.base import Scores, Targets
-from textsift.text.texts import Texts
+
+LOG_ODDS_PER_MARGIN = 4.0
+"""About what calibration finds, so that a model without it still gives usable probabilities."""
 
 
 class Scorer(Protocol):
@@ -16,7 +19,13 @@ class Scorer(Protocol):
     @property
     def outputs(self) -> int: ...
 
-    def score(self, texts: Texts) -> Scores:
+    @property
+    def vocabulary(self) -> list[str]:
+        """The features that it has readable names for, sorted."""
+
+    def tokenize(self, text: str) -> list[str]: ...
+
+    def score(self, inputs: Inputs) -> Scores:
         """Called from several threads at once, each with a piece of a batch."""
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -49,14 +58,20 @@ class Outcome:
 
 
 class Learner(Protocol):
-    """Made for one set of shuffled texts. What needs no labels is prepared once, for all trials."""
+    """Made for shuffled inputs and some variants of its options, all with the same `reading`.
+
+    What needs no labels is prepared once, for all trials.
+    """
 
     @property
     def fingerprints(self) -> Keys:
         """Equal for texts that the learner cannot tell apart."""
 
-    def candidates(self) -> list[Any]:
-        """The recipes worth comparing. The first is the one to use without evidence."""
+    def recipes(self) -> list[Any]:
+        """One for each variant."""
+
+    def neighbours(self, recipe: Any, outputs: int) -> list[Any]:
+        """The recipes that a search should compare, starting with this one."""
 
     def describe(self, recipe: Any) -> dict[str, Any]:
         """The options that would ask for this recipe, as JSON."""

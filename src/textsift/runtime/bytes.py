@@ -50,3 +50,13 @@ def store_eight(_: Any, array: Any, offset: Any, value: Any) -> Any:
         builder.store(arguments[2], place, align=1)
 
     return types.none(array, types.intp, types.uint64), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, value: Any) -> Any:
+    """The place of the lowest set bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.uint64(types.uint64), emit

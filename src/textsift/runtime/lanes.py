@@ -1,9 +1,10 @@
 """Eight float32 values that a kernel treats as one, with one SIMD instruction per operation.
 
-LLVM lowers the vector to what the processor has. No operation mixes lanes or reorders
-arithmetic, so every processor computes the same bits.
+LLVM lowers the vector to what the processor has. No operation reorders arithmetic,
+so every processor computes the same bits.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -139,8 +140,15 @@ def _binary(operation: Callable[[Any, Any, Any], Any]) -> Any:
     return apply
 
 
-maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+def _greater(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _lesser(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+maximum, minimum = _binary(_greater), _binary(_lesser)
 
 
 def _define(operators: list[Any], instruction: str) -> None:
@@ -159,3 +167,48 @@ _define([operator.add, operator.iadd], "fadd")
 _define([operator.sub], "fsub")
 _define([operator.mul], "fmul")
 _define([operator.truediv], "fdiv")
+
+
+def _across(operation: Callable[[Any, Any, Any], Any]) -> Any:
+    @intrinsic
+    def reduce(_: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            lanes = arguments[0]
+            for distance in (4, 2, 1):
+                partners = _INTEGERS([lane ^ distance for lane in range(LANES)])
+                lanes = operation(builder, lanes, builder.shuffle_vector(lanes, lanes, partners))
+            return builder.extract_element(lanes, _INT32(0))
+
+        return types.float32(_lanes), emit
+
+    return reduce
+
+
+total = _across(lambda builder, a, b: builder.fadd(a, b))
+highest = _across(_greater)
+
+
+@intrinsic
+def exp(_: Any, value: Any) -> Any:
+    """To within a few units in the last place, for lanes clipped to within 60 of zero.
+
+    With n the nearest whole number to x / ln 2, e^x is 2^n times Taylor's series in x - n ln 2.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def each(number: float) -> Any:
+            return _FLOATS([float(np.float32(number))] * LANES)
+
+        x = _lesser(builder, _greater(builder, arguments[0], each(-60)), each(60))
+        # Adding 1.5 * 2^23 rounds to a whole number, and leaves that in the low bits.
+        shifted = builder.fadd(builder.fmul(x, each(1 / math.log(2))), each(1.5 * 2**23))
+        whole = builder.fsub(shifted, each(1.5 * 2**23))
+        for part in (355 / 512, math.log(2) - 355 / 512):
+            x = builder.fsub(x, builder.fmul(whole, each(part)))
+        series = each(1 / math.factorial(6))
+        for power in reversed(range(6)):
+            series = builder.fadd(builder.fmul(series, x), each(1 / math.factorial(power)))
+        exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), _INTEGERS([23] * LANES))
+        return builder.bitcast(builder.add(builder.bitcast(series, _INTEGERS), exponent), _FLOATS)
+
+    return _lanes(_lanes), emit

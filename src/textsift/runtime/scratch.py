@@ -17,3 +17,9 @@ class Scratch(threading.local):
         if name not in self._buffers or len(self._buffers[name]) < size:
             self._buffers[name] = np.empty(size + size // 4, dtype)
         return self._buffers[name][:size]
+
+    def zeros(self, name: str, size: int, dtype: DTypeLike) -> Array:
+        """Zeros, provided that each user leaves them so."""
+        if name not in self._buffers or len(self._buffers[name]) < size:
+            self._buffers[name] = np.zeros(size, dtype)
+        return self._buffers[name][:size]

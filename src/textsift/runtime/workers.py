@@ -1,7 +1,10 @@
 """Runs independent pieces of work on threads, with progress and a prompt stop on Ctrl-C."""
 
+import copy
+import math
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TypeVar
@@ -41,7 +44,19 @@ class Workers:
         self._threads = threads
         self._progress = progress
         self._stage = ""
-        self._stopped = False
+        self._stopped = threading.Event()
+        self._deadline = math.inf
+
+    def alone(self) -> "Workers":
+        """For work inside a piece of work: it has one thread, and stops when this does."""
+        inner = copy.copy(self)
+        inner._threads, inner._progress = 1, None
+        return inner
+
+    def stop_at(self, deadline: float) -> None:
+        """From this `time.monotonic` on, `check` raises TimeoutError."""
+        self._deadline = deadline
+        self._stopped.clear()
 
     def begin(self, stage: str) -> None:
         self._stage = stage
@@ -53,7 +68,9 @@ class Workers:
 
     def check(self) -> None:
         """Long pieces of work call this between kernels, to end once the caller has given up."""
-        if self._stopped:
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+        if self._stopped.is_set():
             raise CancelledError
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -63,6 +80,7 @@ class Workers:
 
         def step(item: Item) -> Result:
             nonlocal finished
+            self.check()
             result = work(item)
             with lock:
                 finished += 1
@@ -75,5 +93,5 @@ class Workers:
             try:
                 return list(pool.map(step, items))
             except BaseException:
-                self._stopped = True
+                self._stopped.set()
                 raise

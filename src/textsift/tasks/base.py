@@ -57,9 +57,17 @@ class Head:
     """Subtracted from the values to decide, which leaves the probabilities alone."""
     interval: Floats
     """For amounts, the 5th and 95th percentiles of the error; otherwise empty."""
+    squash: str | None = None
+    """For logits that grow with a text's length, whether the curve takes the arcsinh of "each" or
+    of their "gaps" to the highest."""
+
+    def squashed(self, logits: Floats) -> Floats:
+        if self.squash == "gaps":
+            logits = logits - logits.max(axis=1, keepdims=True)
+        return np.arcsinh(logits) if self.squash else logits
 
     def apply(self, scores: Scores) -> Floats:
-        values = self.curve(scores.logits)
+        values = self.curve(self.squashed(scores.logits))
         if not scores.known.all():
             values[~scores.known] = self.prior
         return values
@@ -78,6 +86,17 @@ class Answers:
 
 class Task(ABC):
     name: ClassVar[str]
+    objectives: ClassVar[tuple[str, ...]] = (
+        "log_loss",
+        "log_likelihood",
+        "accuracy",
+        "macro_f1",
+        "micro_f1",
+        "roc_auc",
+        "brier",
+        "ece",
+    )
+    """The metrics, starting with the one to rank models by when the user names none."""
 
     def __init__(self, labels: Sequence[Label]) -> None:
         self.labels = tuple(labels)
@@ -109,8 +128,8 @@ class Task(ABC):
     def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
         """Fit the head's curve to out-of-fold logits."""
 
-    def tune(self, head: Head, scores: Scores, answers: Answers) -> Head:
-        """Fit what else the decisions need to out-of-fold scores."""
+    def tune(self, head: Head, scores: Scores, answers: Answers, metric: str | None) -> Head:
+        """Fit what else the decisions need to out-of-fold scores, for `metric` if it is given."""
         return head
 
     @abstractmethod

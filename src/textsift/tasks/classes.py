@@ -1,6 +1,7 @@
 """One class for each text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from textsift.arrays import Array, Floats, Integers
 from textsift.data.examples import Examples, Label
 from textsift.tasks import metrics
-from textsift.tasks.base import FEWEST_TO_BALANCE, Answers, Head, Targets, Task
+from textsift.tasks.base import FEWEST_TO_BALANCE, Answers, Head, Scores, Targets, Task
 from textsift.tasks.calibration import fit_sigmoids, fit_softmax, sigmoid, sigmoid_losses, softmax
 from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Confusion, Quality
@@ -65,6 +66,26 @@ class Multiclass(Task):
         return own.then(
             fit_softmax(own(logits).astype(np.float32), classes, weights, plain.prior)[0]
         )
+
+    def tune(self, head: Head, scores: Scores, answers: Answers, metric: str | None) -> Head:
+        """Macro-F1 gains from going part of the way to balanced decisions."""
+        if metric != "macro_f1":
+            return head
+        values, balanced = head.apply(scores), self.plain_head(answers, balance=True).cutoff
+
+        def macro_f1(share: float) -> float:
+            decisions = self.decide(values - share * balanced)
+            hits, claims, truths = (
+                np.bincount(classes, weights, len(self.labels))
+                for classes, weights in (
+                    (decisions, answers.weights * (decisions == answers.values)),
+                    (decisions, answers.weights),
+                    (answers.values, answers.weights),
+                )
+            )
+            return float((2 * hits / np.maximum(claims + truths, 1e-12)).sum())
+
+        return replace(head, cutoff=max(np.linspace(0, 1, 11), key=macro_f1) * balanced)
 
     def decide(self, margins: Floats) -> Array:
         return margins.argmax(axis=1)

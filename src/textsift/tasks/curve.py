@@ -43,6 +43,10 @@ class Curve:
         _evaluate(np.ascontiguousarray(logits), self.knots, self.bends, self.slope, values)
         return values
 
+    def of_scaled(self, factor: float) -> "Curve":
+        """The curve that gives for x what this does for factor * x."""
+        return Curve(self.offset, self.slope * factor, self.knots / factor, self.bends * factor)
+
     def then(self, other: "Curve") -> "Curve":
         """The one curve that applies this and then the other. It has the knots of both."""
         slopes = np.cumsum([self.slope, *self.bends], axis=0)

@@ -54,6 +54,11 @@ def ratio(numerators: Array, denominators: Array) -> Statistic:
     return Statistic(value, (numerators - value * denominators) / total)
 
 
+def root(square: Statistic) -> Statistic:
+    value = float(np.sqrt(square.value))
+    return Statistic(value, square.influence / max(2 * value, 1e-300))
+
+
 def proportion(hits: Mask) -> Estimate:
     """With Wilson's interval, which stays honest near 0 and 1."""
     value, spread = float(hits.mean()), _Z**2 / len(hits)
@@ -72,15 +77,15 @@ def roc_auc(truth: Mask, scores: Floats) -> Statistic:
     """The chance that a positive row outscores a negative one, with DeLong's influences."""
 
     def share_below(others: Floats, own: Floats) -> Floats:
-        others = np.sort(others)
         below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
         return below / (2 * len(others))
 
-    positives, negatives = scores[truth], scores[~truth]
-    wins = mean(share_below(negatives, positives))
+    order = np.argsort(scores)
+    positives, negatives = order[truth[order]], order[~truth[order]]
+    wins = mean(share_below(scores[negatives], scores[positives]))
     influence = np.empty(len(truth))
-    influence[truth] = wins.influence
-    influence[~truth] = -mean(share_below(positives, negatives)).influence
+    influence[positives] = wins.influence
+    influence[negatives] = -mean(share_below(scores[positives], scores[negatives])).influence
     return Statistic(wins.value, influence)
 
 

@@ -67,7 +67,16 @@ class Multilabel(Task):
     def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
         return fit_sigmoids(self._columns(logits, answers))[0]
 
-    def tune(self, head: Head, scores: Scores, answers: Answers) -> Head:
+    def tune(self, head: Head, scores: Scores, answers: Answers, metric: str | None) -> Head:
+        if metric == "accuracy":
+            return head
+        if metric == "micro_f1":
+            given = answers.values >= 0
+            weights = np.broadcast_to(answers.weights[:, None], given.shape)[given]
+            shared = _f1_threshold(
+                sigmoid(head.apply(scores)[given]), answers.values[given] == 1, weights
+            )
+            return replace(head, cutoff=logit(np.full(self.outputs, shared)))
         columns = self._columns(sigmoid(head.apply(scores)), answers)
         return replace(head, cutoff=logit(np.array([_f1_threshold(*column) for column in columns])))
 

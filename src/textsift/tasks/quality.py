@@ -5,6 +5,13 @@ from typing import Any
 
 from textsift.data.examples import Label
 
+_LOWER_IS_BETTER = ("log_loss", "brier", "ece", "mae", "rmse")
+
+
+def merit(metric: str, value: float) -> float:
+    """The value, negated if need be so that more is better."""
+    return -value if metric in _LOWER_IS_BETTER else value
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -29,6 +36,10 @@ class Quality:
     """A metric that these rows leave undefined, such as `roc_auc` for one class, is absent."""
     per_label: dict[Label, dict[str, float]] = field(default_factory=dict)
     confusion: Confusion | None = None
+
+    def __post_init__(self) -> None:
+        if loss := self.estimates.get("log_loss"):
+            self.estimates["log_likelihood"] = Estimate(-loss.value, -loss.high, -loss.low)
 
     @property
     def metrics(self) -> dict[str, float]:

@@ -21,6 +21,7 @@ _TAIL = 0.05
 
 class Regression(Task):
     name = "regression"
+    objectives = ("rmse", "r2", "mae")
 
     @property
     def outputs(self) -> int:
@@ -49,7 +50,7 @@ class Regression(Task):
         offset, slope, _ = fit_line(logits[:, 0], (answers.values - mean) / spread, answers.weights)
         return Curve.line(mean + spread * offset, spread * slope)
 
-    def tune(self, head: Head, scores: Scores, answers: Answers) -> Head:
+    def tune(self, head: Head, scores: Scores, answers: Answers, metric: str | None) -> Head:
         """A conformal interval: percentiles of the out-of-fold errors, rounded outwards."""
         errors = np.sort(answers.values - head.apply(scores)[:, 0])
         outside = max(int(_TAIL * (len(errors) + 1)) - 1, 0)
@@ -81,4 +82,5 @@ class Regression(Task):
             explained = metrics.ratio(variation - errors**2, variation)
             estimates["r2"] = explained.estimate(lowest=-np.inf)
         estimates["mae"] = metrics.mean(np.abs(errors)).estimate(highest=np.inf)
+        estimates["rmse"] = metrics.root(metrics.mean(errors**2)).estimate(highest=np.inf)
         return Quality(len(answers), estimates)

@@ -7,11 +7,14 @@ import numpy as np
 from textsift.arrays import Array, Integers, Keys
 from textsift.runtime.jit import kernel, signed
 from textsift.runtime.scratch import Scratch
+from textsift.runtime.workers import Workers
 from textsift.text.ngrams import Ngrams, extend, find_terms, term_buffers
-from textsift.text.texts import Texts
-from textsift.text.tokens import HASH_SEED, POINTS_PER_BYTE, character_table, mix
+from textsift.text.texts import Texts, cut
+from textsift.text.tokens import HASH_SEED, POINTS_PER_BYTE, mix
+from textsift.text.words import SPACE, Words
 
 _RECENT_WORDS = 1 << 15
+_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 32, 1 << 18, 1 << 21
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,8 @@ class Terms:
     sizes: Integers
     fingerprints: Keys
     """Equal for rows with the same tokens."""
-    words: Keys
-    """Every word of these rows at least once. Word w is spelled with word_lengths[w] `letters`."""
-    word_lengths: Integers
-    letters: Array
+    words: Words
+    """Every word of these rows, at least once."""
     most_letters: int
     """A bound on the letters in all the rows."""
 
@@ -38,7 +39,7 @@ def _collect(
     starts: Integers,
     ends: Integers,
     table: Array,
-    settings: tuple[int, int, bool],
+    settings: tuple[int, int, bool, bool],
     buffers: tuple[Array, Integers, Keys, Keys, Keys, Keys],
     recent: Keys,
     rows: Integers,
@@ -83,6 +84,8 @@ def _collect(
                 for point in range(bounds[token - 1], bounds[token]):
                     letters[np.uint64(letter_count)] = points[point]
                     letter_count += 1
+                letters[np.uint64(letter_count)] = SPACE
+                letter_count += 1
     return word_count, letter_count
 
 
@@ -93,15 +96,15 @@ def collect_terms(texts: Texts, ngrams: Ngrams, scratch: Scratch) -> Terms:
     keys = scratch.take("keys", ngrams.terms_per_token * most_tokens, np.uint64)
     spelled = scratch.take("words", most_tokens, np.uint64)
     word_lengths = scratch.take("word lengths", most_tokens, np.int32)
-    letters = scratch.take("letters", most_tokens, np.uint32)
+    letters = scratch.take("letters", 2 * most_tokens, np.uint32)
     fingerprints = np.empty(len(texts), np.uint64)
     word_count, letter_count = _collect(
         texts.data,
         texts.starts,
         texts.ends,
-        character_table(),
+        ngrams.table,
         ngrams.term_settings,
-        term_buffers(int(lengths.max()), 0),
+        term_buffers(int(lengths.max()), ngrams.terms_per_token),
         np.zeros(_RECENT_WORDS, np.uint64),
         rows,
         keys,
@@ -111,14 +114,22 @@ def collect_terms(texts: Texts, ngrams: Ngrams, scratch: Scratch) -> Terms:
         letters,
     )
     bounds = np.concatenate([[0], np.cumsum(rows[0])])
+    ends = np.cumsum(word_lengths[:word_count] + 1, dtype=np.int64) - 1
+    starts = ends - word_lengths[:word_count]
     return Terms(
         keys=keys[: bounds[-1]].copy(),
         bounds=bounds,
         word_counts=rows[1],
         sizes=rows[2],
         fingerprints=fingerprints,
-        words=spelled[:word_count].copy(),
-        word_lengths=word_lengths[:word_count].copy(),
-        letters=letters[:letter_count].copy(),
+        words=Words(spelled[:word_count].copy(), starts, ends, letters[:letter_count].copy()),
         most_letters=most_tokens,
     )
+
+
+def collect_in_shards(
+    texts: Texts, ngrams: Ngrams, workers: Workers
+) -> tuple[list[slice], list[Terms]]:
+    """The rows of each shard, and their terms."""
+    cuts, scratch = cut(texts.lengths, _SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD), Scratch()
+    return cuts, workers.map(lambda rows: collect_terms(texts[rows], ngrams, scratch), cuts)

@@ -14,6 +14,7 @@ from textsift.arrays import Array, Integers
 from textsift.errors import TextsiftError
 
 if TYPE_CHECKING:
+    import polars as pl
     import pyarrow as pa
 
 _ARROW_PAYS_OFF_AT = 256
@@ -52,6 +53,24 @@ class Texts:
         offsets = np.frombuffer(offset_buffer, np.int64, len(array) + 1, 8 * array.offset).copy()
         readable = memoryview(data or b"").toreadonly()
         return cls(np.frombuffer(readable, np.uint8), offsets[:-1], offsets[1:])
+
+    @classmethod
+    def from_series(cls, strings: pl.Series) -> Texts:
+        import polars as pl
+
+        return cls.from_arrow(strings.to_arrow(compat_level=pl.CompatLevel.oldest()))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Texts]) -> Texts:
+        data = np.frombuffer(b"".join(part.data.data for part in parts), np.uint8)
+        offsets = np.cumsum([0, *(len(part.data) for part in parts)])
+        starts = [part.starts + offset for part, offset in zip(parts, offsets, strict=False)]
+        ends = [part.ends + offset for part, offset in zip(parts, offsets, strict=False)]
+        return cls(data, np.concatenate(starts), np.concatenate(ends))
+
+    def strings(self) -> list[str]:
+        spans, data = zip(self.starts.tolist(), self.ends.tolist(), strict=True), self.data.data
+        return [str(data[start:end], "utf-8", "replace") for start, end in spans]
 
     def check_lengths(self) -> None:
         if (

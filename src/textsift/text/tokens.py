@@ -37,8 +37,24 @@ HASH_SEED = np.uint64(0x243F6A8885A308D3)
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
+_PUNCTUATION = (
+    *((0x21, 0x2F), (0x3A, 0x40), (0x5B, 0x60), (0x7B, 0x7E), (0xA1, 0xA1), (0xAB, 0xAB)),
+    *((0xB7, 0xB7), (0xBB, 0xBB), (0xBF, 0xBF), (0x60C, 0x60C), (0x61B, 0x61F), (0x964, 0x965)),
+    *((0x2010, 0x205E), (0x3001, 0x3003), (0x3008, 0x3011), (0x3014, 0x301F)),
+)
+
+
 @cache
-def character_table() -> Array:
+def character_table(punctuation: bool = True) -> Array:
+    """Without `punctuation`, common punctuation marks and ASCII's symbols count as space."""
+    if not punctuation:
+        table = character_table(True)
+        marks = [
+            SINGLE << _KIND_SHIFT | point
+            for low, high in _PUNCTUATION
+            for point in range(low, high + 1)
+        ]
+        return np.where(np.isin(table, marks, kind="table"), table[ord(" ")], table)
     with files("textsift.text").joinpath("characters.npz").open("rb") as file:
         return np.cumsum(np.load(file)["steps"], dtype=np.uint32)
 
@@ -153,10 +169,10 @@ def token_buffers(longest_text: int) -> tuple[Array, Integers, Keys]:
     return np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint64)
 
 
-def tokenize(text: str) -> list[str]:
+def tokenize(text: str, punctuation: bool = True) -> list[str]:
     data = Texts.from_strings([text]).data
     points, bounds, words = token_buffers(len(data))
-    count = scan(data, 0, len(data), character_table(), points, bounds, words)
+    count = scan(data, 0, len(data), character_table(punctuation), points, bounds, words)
     joined = points[: bounds[count]].astype("<u4").tobytes().decode("utf-32-le")
     spans = pairwise(bounds[: count + 1].tolist())
     return [unicodedata.normalize("NFC", joined[start:end]) for start, end in spans]

@@ -11,8 +11,9 @@ import numpy as np
 from textsift.arrays import Array, Integers, Keys
 from textsift.runtime.workers import Workers
 from textsift.text.index import KeyIndex, count_keys, distinct
-from textsift.text.ngrams import Ngrams, spell_all
+from textsift.text.ngrams import Ngrams
 from textsift.text.terms import Terms
+from textsift.text.words import Words
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Vocabulary:
     spelling_spans: Integers
     spellings: Integers
     """Entry e of `index` has the features in spellings[slice(*spelling_spans[e])]."""
+    words: Words
 
 
 def _commonest(counts: Array, at_least: int, limit: int) -> Integers:
@@ -38,20 +40,13 @@ def _commonest(counts: Array, at_least: int, limit: int) -> Integers:
 
 def _spell(
     shards: list[Terms], ngrams: Ngrams, workers: Workers
-) -> tuple[Keys, Integers, Keys, Integers]:
+) -> tuple[Words, Integers, Keys, Integers]:
     """The distinct words, their bounds among all character n-grams, and `distinct` of those."""
-    words, sightings = distinct(np.concatenate([shard.words for shard in shards]))
+    words, _ = Words.joined([shard.words for shard in shards]).distinct()
     workers.check()
-    lengths = np.concatenate([shard.word_lengths for shard in shards])
-    sighting = np.empty(len(words), np.int64)
-    sighting[sightings] = np.arange(len(sightings))
-    ends = np.cumsum(lengths, dtype=np.int64)[sighting]
-    room = (int(lengths[sighting].sum()) + len(words)) * len(ngrams.characters)
-    spelled, bounds = np.empty(room, np.uint64), np.empty(len(words) + 1, np.int64)
-    letters = np.concatenate([shard.letters for shard in shards])
-    spell_all(letters, ends - lengths[sighting], ends, ngrams.character_bits, spelled, bounds)
+    spelled, _, bounds = words.spell(ngrams)
     workers.check()
-    return words, bounds, *distinct(spelled[: bounds[-1]])
+    return words, bounds, *distinct(spelled)
 
 
 def build_vocabulary(
@@ -64,9 +59,9 @@ def build_vocabulary(
     ]
     (keys, counts), (words, bounds, pieces, numbers) = workers.map(operator.call, jobs)
     kept = _commonest(counts, min_df, limit)
-    index = KeyIndex(len(kept) + len(words))
+    index = KeyIndex(len(kept) + len(words.keys))
     index.add(keys[kept])
-    entries = index.add(words)
+    entries = index.add(words.keys)
 
     # A character n-gram is counted through the words that hold it; a rare word counts once.
     word_counts = np.append(counts[kept], 1.0)[np.minimum(entries, len(kept))]
@@ -80,4 +75,4 @@ def build_vocabulary(
     spans = np.zeros((index.size, 2), np.int64)
     spans[entries, 0], spans[entries, 1] = bounds[:-1], bounds[1:]
     all_keys = np.concatenate([keys[kept], pieces[kept_pieces]])
-    return Vocabulary(ngrams, all_keys, len(kept), index, spans, spellings[known])
+    return Vocabulary(ngrams, all_keys, len(kept), index, spans, spellings[known], words)

@@ -1,6 +1,7 @@
 """Cuts shuffled rows into folds, so that no row is validated by a model that saw its like."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -28,6 +29,10 @@ class Folds:
 
     def __len__(self) -> int:
         return len(self.training)
+
+    @cached_property
+    def validated(self) -> Integers:
+        return np.flatnonzero(self.fold_of >= 0)
 
 
 def _deal(units: Integers, strata: Integers, count: int) -> Integers:

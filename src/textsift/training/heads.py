@@ -1,14 +1,19 @@
-"""Fits a head to out-of-fold scores, and measures it on rows that it was not fitted to."""
+"""Fits a head to out-of-fold scores, and answers each row by a head that was not fitted to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textsift.arrays import Integers, Mask
+from textsift.arrays import Array, Floats, Integers, Mask
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Answers, Head, Scores, Task
 from textsift.tasks.quality import Quality
-from textsift.training.settings import Settings
+from textsift.training.folds import Folds
+from textsift.training.rows import Rows
+
+_LEAST_SPREAD, _USUAL_SPREAD, _MOST_SPREAD = 0.4, 2.0, 6.0
+_ROWS_FOR_SPREAD = 2000
 
 
 @dataclass(frozen=True)
@@ -18,32 +23,82 @@ class OutOfFold:
     scores: Scores
     answers: Answers
     fold_of: Integers
-    judged: Mask
-    """The rows that played no part in choosing the recipe."""
+
+    @classmethod
+    def of(cls, parts: Sequence[Scores], rows: Rows, folds: Folds) -> "OutOfFold":
+        """`parts` are the scores of each fold."""
+        fold_of = folds.fold_of[folds.validated]
+        logits = np.empty((len(fold_of), parts[0].logits.shape[1]), parts[0].logits.dtype)
+        scores = Scores(logits, np.empty(len(fold_of), np.bool_))
+        for fold, part in enumerate(parts):
+            places = np.flatnonzero(fold_of == fold)
+            scores.logits[places], scores.known[places] = part.logits, part.known
+        # Copies of a text are one piece of evidence on how far to trust the score of a new one.
+        evidence = Answers(rows.answers.values, rows.answers.weights / folds.copies)
+        return cls(scores, evidence[folds.validated], fold_of)
+
+
+@dataclass(frozen=True)
+class Answered:
+    """Calibrated values and decisions, beside the right answers."""
+
+    values: Floats
+    decisions: Array
+    truth: Array
+
+    @classmethod
+    def by(cls, task: Task, head: Head, scores: Scores, truth: Array) -> "Answered":
+        values = head.apply(scores)
+        return cls(values, task.decide(values - head.cutoff), truth)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Answered"]) -> "Answered":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __getitem__(self, rows: Array) -> "Answered":
+        return Answered(self.values[rows], self.decisions[rows], self.truth[rows])
+
+    def measure(self, task: Task) -> Quality:
+        return task.measure(self.values, self.decisions, self.truth)
+
+
+def _calibrated(rows: Rows, logits: Floats, answers: Answers) -> Head:
+    """The curves expect logits of a usual size. Naive Bayes gives hundreds, a small C tenths."""
+    head, factor = rows.plain, np.float32(1)
+    spread = float(logits[:_ROWS_FOR_SPREAD].std()) if rows.targets.classes else _USUAL_SPREAD
+    if spread > _MOST_SPREAD:
+        head = replace(head, squash="gaps" if rows.targets.exclusive else "each")
+    elif 1e-6 < spread < _LEAST_SPREAD:
+        factor = np.float32(_USUAL_SPREAD / spread)
+    curve = rows.task.calibrate(head, head.squashed(logits) * factor, answers)
+    return replace(head, curve=curve.of_scaled(float(factor)))
 
 
 def fit_head(
-    task: Task, plain: Head, held_out: OutOfFold, settings: Settings, workers: Workers
-) -> tuple[Head, Quality]:
-    """The head for the final model, and the quality of the judged rows.
+    rows: Rows, held_out: OutOfFold, calibrate: bool, workers: Workers
+) -> tuple[Head, Answered]:
+    """The head for the final model, and the answers to report.
 
-    For that quality, the rows of odd folds get a head from the even folds, and the other way round.
+    For those, the rows of odd folds get a head from the even folds, and the other way round.
     """
     scores, answers, fold_of = held_out.scores, held_out.answers, held_out.fold_of
+    task, settings = rows.task, rows.settings
 
     def fit(part: Mask) -> Head:
-        head, known = plain, np.flatnonzero(part & scores.known)
-        if settings.calibrate and len(known):
-            head = replace(plain, curve=task.calibrate(plain, scores.logits[known], answers[known]))
+        head, known = rows.plain, np.flatnonzero(part & scores.known)
+        if calibrate and len(known):
+            head = _calibrated(rows, scores.logits[known], answers[known])
         if settings.balance or not part.any():
             return head
-        rows = np.flatnonzero(part)
-        return task.tune(head, scores[rows], answers[rows])
+        chosen, metric = np.flatnonzero(part), settings.metric if settings.calibrate else None
+        return task.tune(head, scores[chosen], answers[chosen], metric)
 
     odd = (fold_of if fold_of.any() else np.arange(len(fold_of))) % 2 == 1
-    final, *halves = workers.map(fit, [np.ones_like(odd), odd, ~odd])
-    rows = [np.flatnonzero(held_out.judged & part) for part in (~odd, odd)]
-    values = [head.apply(scores[part]) for head, part in zip(halves, rows, strict=True)]
-    decisions = [task.decide(part - head.cutoff) for head, part in zip(halves, values, strict=True)]
-    truth = answers.values[np.concatenate(rows)]
-    return final, task.measure(np.concatenate(values), np.concatenate(decisions), truth)
+    threads = workers if calibrate else workers.alone()
+    final, *halves = threads.map(fit, [np.ones_like(odd), odd, ~odd])
+    places = [np.flatnonzero(part) for part in (~odd, odd)]
+    parts = [
+        Answered.by(task, head, scores[part], answers.values[part])
+        for head, part in zip(halves, places, strict=True)
+    ]
+    return final, Answered.joined(parts)[np.argsort(np.concatenate(places), kind="stable")]

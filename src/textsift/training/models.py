@@ -1,41 +1,99 @@
 """What each name given to `--model` stands for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from textsift.data.examples import Inputs
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.learners.linear.learner import LinearLearner
 from textsift.learners.linear.recipes import LinearOptions
+from textsift.learners.options import parse_options
 from textsift.learners.protocol import Learner
+from textsift.learners.textbook.recipes import BayesOptions, LogisticOptions, RidgeOptions
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Targets
-from textsift.text.texts import Texts
+from textsift.text.cleaning import Cleaning
+
+_CLASSES = ("binary", "multiclass", "multilabel")
+_WHOLE_TEXTS = (*_CLASSES, "regression")
 
 
 @dataclass(frozen=True)
 class NoOptions:
-    pass
+    cleaning = Cleaning()
+    reading = ("auto",)
 
 
 @dataclass(frozen=True)
 class Family:
     options: type
-    learner: Callable[[Texts, Targets, Any, int, Workers], Learner]
-    searches: bool
+    """Its instances have `cleaning`, and `reading`, which is equal if they can share a learner."""
+    learner: Callable[[Inputs, Targets, Sequence[Any], int, Workers], Learner]
+    tasks: tuple[str, ...]
+    searches: bool = False
+    textbook: bool = False
+    """Whether users expect its own solution, so that amounts are not rescaled."""
 
 
-def _auto(texts: Texts, targets: Targets, _: NoOptions, seed: int, workers: Workers) -> Learner:
-    return LinearLearner(texts, targets, LinearOptions(), seed, workers)
+def _textbook(
+    inputs: Inputs, targets: Targets, variants: Sequence[Any], seed: int, workers: Workers
+) -> Learner:
+    from textsift.learners.textbook.learner import TextbookLearner
+
+    return TextbookLearner(inputs, targets, variants, workers)
+
+
+def _linear(
+    inputs: Inputs, targets: Targets, variants: Sequence[Any], seed: int, workers: Workers
+) -> Learner:
+    only_columns = inputs.columns is not None and not inputs.texts.lengths.any()
+    if only_columns or variants[0].counted:
+        return _textbook(inputs, targets, variants, seed, workers)
+    return LinearLearner(inputs, targets, variants, seed, workers)
+
+
+def _auto(
+    inputs: Inputs, targets: Targets, _: Sequence[Any], seed: int, workers: Workers
+) -> Learner:
+    return _linear(inputs, targets, [LinearOptions()], seed, workers)
 
 
 FAMILIES = {
-    "auto": Family(NoOptions, _auto, searches=True),
-    "linear": Family(LinearOptions, LinearLearner, searches=False),
+    "auto": Family(NoOptions, _auto, _WHOLE_TEXTS, searches=True),
+    "linear": Family(LinearOptions, _linear, _WHOLE_TEXTS),
+    "nb": Family(BayesOptions, _textbook, _CLASSES, textbook=True),
+    "logistic": Family(LogisticOptions, _textbook, _CLASSES, textbook=True),
+    "ridge": Family(RidgeOptions, _textbook, _WHOLE_TEXTS, textbook=True),
 }
 
 
 def family_named(name: str) -> Family:
-    if name not in FAMILIES:
+    if not isinstance(name, str) or name not in FAMILIES:
         raise TextsiftError(f"There is no model {quoted(name)}. Choose from {listed(FAMILIES)}.")
     return FAMILIES[name]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model and its options."""
+
+    model: str
+    family: Family
+    options: Any
+
+    @classmethod
+    def of(cls, model: str, given: Mapping[str, object] | None) -> "Candidate":
+        if not isinstance(given, Mapping | None):
+            raise TextsiftError(
+                f"options is a dictionary, such as {{'C': 1}}, not {quoted(given)}."
+            )
+        family = family_named(model)
+        return cls(model, family, parse_options(family.options, given or {}, model))
+
+    def check_task(self, task: str) -> None:
+        if task not in self.family.tasks:
+            able = [name for name, family in FAMILIES.items() if task in family.tasks]
+            raise TextsiftError(
+                f"The model {self.model!r} cannot do the task {task}. Choose from {listed(able)}."
+            )

@@ -1,14 +1,10 @@
 """The options of training, checked before any data is read."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 from textsift.errors import TextsiftError, quoted
-from textsift.learners.options import parse_options
-from textsift.training.models import Family, family_named
 
 DEFAULT_FOLDS = 7
 """With the final model that makes eight, which the linear solver fits in the time of one."""
@@ -19,12 +15,10 @@ _UNITS = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1024, "mi": 1024**
 
 @dataclass(frozen=True)
 class Settings:
-    model: str
-    family: Family
-    options: Any
     folds: int
     balance: bool
     calibrate: bool
+    metric: str | None
     max_bytes: int | None
     seed: int
 
@@ -39,36 +33,25 @@ def _bytes_in(size: int | str) -> int:
 
 
 def check_settings(
-    model: str,
-    options: Mapping[str, object] | None,
     folds: int | None,
     balance: bool,
     calibrate: bool,
+    metric: str | None,
     max_size: int | str | None,
     seed: int,
 ) -> Settings:
-    family = family_named(model)
     folds = DEFAULT_FOLDS if folds is None else folds
     if not isinstance(folds, Integral) or not (folds == 0 or 2 <= folds <= MOST_FOLDS):
         raise TextsiftError(
             f"--folds cannot be {quoted(folds)}. Give 2 to {MOST_FOLDS}, or 0 for no validation."
         )
-    if folds == 0 and family.searches:
-        raise TextsiftError(
-            f"The model {model!r} chooses its settings on folds, so it cannot have --folds 0. "
-            "Add --model linear."
-        )
     if not isinstance(seed, Integral) or seed < 0:
         raise TextsiftError(f"--seed cannot be {quoted(seed)}. Give a whole number from 0 up.")
-    if not isinstance(options, Mapping | None):
-        raise TextsiftError(f"options is a dictionary, such as {{'C': 1}}, not {quoted(options)}.")
     return Settings(
-        model=model,
-        family=family,
-        options=parse_options(family.options, options or {}, model),
         folds=int(folds),
         balance=balance,
         calibrate=calibrate and folds > 0,
+        metric=metric,
         max_bytes=None if max_size is None else _bytes_in(max_size),
         seed=int(seed),
     )

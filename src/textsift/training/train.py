@@ -1,27 +1,35 @@
 """From a dataset to a model, with the record of how it was made."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from textsift.data.dataset import Dataset
-from textsift.errors import TextsiftError, notify
+from textsift.errors import TextsiftError, listed, notify, quoted
+from textsift.model.coefficients import coefficients
 from textsift.model.model import Model
 from textsift.runtime.workers import Workers
 from textsift.tasks import TASKS
 from textsift.tasks.base import Task
-from textsift.tasks.quality import Quality
 from textsift.training.checks import check_trainable
-from textsift.training.fit import fit
+from textsift.training.fit import Fitted, calibrates, fit
+from textsift.training.models import Candidate
+from textsift.training.rows import Rows
 from textsift.training.settings import Settings
 from textsift.version import __version__
 
-_FIXED_BYTES, _BYTES_PER_OUTPUT = 3500, 160
+_FIXED_BYTES, _BYTES_PER_OUTPUT = 4300, 160
 _FEWEST_FEATURES, _BYTES_PER_FEATURE = 50, 8
 
 
-def _room_for_scorer(max_bytes: int, task: Task, dataset: Dataset) -> int:
+def _room_for_scorer(
+    max_bytes: int | None, task: Task, dataset: Dataset, candidates: Sequence[Candidate]
+) -> int | None:
     """What is left of the file once its JSON and calibration are in."""
-    names = json.dumps(json.dumps([task.labels, vars(dataset.layout)]))
+    if max_bytes is None:
+        return None
+    stop_words = max((one.options.cleaning.stop_words for one in candidates), key=len)
+    names = json.dumps(json.dumps([task.labels, vars(dataset.layout), stop_words]))
     overhead = _FIXED_BYTES + _BYTES_PER_OUTPUT * task.outputs + len(names)
     least = overhead + _FEWEST_FEATURES * (_BYTES_PER_FEATURE + task.outputs)
     if max_bytes < least:
@@ -32,17 +40,36 @@ def _room_for_scorer(max_bytes: int, task: Task, dataset: Dataset) -> int:
     return max_bytes - overhead
 
 
-def train_model(dataset: Dataset, settings: Settings, workers: Workers) -> Model:
+def prepare(
+    dataset: Dataset, candidates: Sequence[Candidate], settings: Settings
+) -> tuple[Rows, int | None]:
+    """The rows, and the bytes that a scorer may take."""
     check_trainable(dataset)
-    examples = dataset.examples
-    task = TASKS[dataset.task](examples.labels)
-    room = (
-        None if settings.max_bytes is None else _room_for_scorer(settings.max_bytes, task, dataset)
-    )
+    task = TASKS[dataset.task](dataset.examples.labels)
+    if settings.metric not in (None, *task.objectives):
+        raise TextsiftError(
+            f"--metric cannot be {quoted(settings.metric)} for the task {task.name}. "
+            f"Choose from {listed(task.objectives)}."
+        )
+    for candidate in candidates:
+        candidate.check_task(task.name)
+    room = _room_for_scorer(settings.max_bytes, task, dataset, candidates)
+    return Rows.shuffled(dataset.examples, task, settings), room
+
+
+def train_model(
+    dataset: Dataset, candidate: Candidate, settings: Settings, workers: Workers
+) -> Model:
+    rows, room = prepare(dataset, [candidate], settings)
     if not settings.folds:
         notify("With --folds 0 the model has no validation or calibration.")
-    fitted = fit(examples, task, settings, room, workers)
-    quality, roles = fitted.quality or Quality(0, {}), dataset.roles
+    return assemble(dataset, rows, fit(rows, candidate, room, workers))
+
+
+def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:
+    task, settings, roles = rows.task, rows.settings, dataset.roles
+    quality, folds = fitted.validation.quality, fitted.validation.folds
+    cleaning = fitted.candidate.options.cleaning
     validation = "date" if roles.date else "group" if roles.group else "stratified"
     record: dict[str, Any] = {
         "version": __version__,
@@ -50,17 +77,20 @@ def train_model(dataset: Dataset, settings: Settings, workers: Workers) -> Model
         "rows": len(dataset),
         "labels": dataset.labels,
         **dataset.description(),
-        "model": settings.model,
-        "recipes": fitted.recipes,
+        "model": fitted.candidate.model,
+        "recipes": [recipe | cleaning.describe() for recipe in fitted.recipes],
         "recipes_compared": fitted.recipes_compared,
         "seed": settings.seed,
-        "folds": fitted.folds,
-        "validation": validation if fitted.folds else None,
-        "calibrated": settings.calibrate,
+        "folds": folds,
+        "validation": validation if folds else None,
+        "calibrated": calibrates(rows, fitted.candidate),
+        "metric": settings.metric,
         "balanced": settings.balance,
         "max_bytes": settings.max_bytes,
         "validated_rows": quality.rows,
         **quality.to_dict(),
-        "baseline": fitted.baseline,
+        "baseline": fitted.validation.baseline,
+        "train_metrics": fitted.train_metrics,
+        **coefficients(task, fitted.scorer, fitted.head, dataset.layout),
     }
-    return Model(task, fitted.scorer, fitted.head, dataset.layout, record)
+    return Model(task, cleaning, fitted.scorer, fitted.head, dataset.layout, record)

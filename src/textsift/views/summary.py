@@ -11,6 +11,7 @@ from textsift.views.terminal import escaped, grid
 Report = Mapping[str, Any]
 
 _MOST_ROWS = 20
+_MOST_RESULTS = 100
 _MOST_IN_CONFUSION = 8
 _MOST_MISTAKES = 5
 _VALIDATION = {
@@ -45,7 +46,11 @@ def _data_lines(report: Report) -> Iterator[tuple[str, str]]:
     yield "Data", report["source"]
     yield "Format", _file(report["file"])
     columns = report["columns"]
-    roles = [f"--text {_some(columns['text'])}", f"--label {_some(columns['label'], 4)}"]
+    options = {"text": "--text", "numbers": "--feature", "categories": "--category"}
+    roles = [
+        f"{option} {_some(columns[key])}" for key, option in options.items() if columns.get(key)
+    ]
+    roles.append(f"--label {_some(columns['label'], 4)}")
     roles += [f"--id {columns['id']}"] if columns["id"] else []
     yield "Columns", "  ".join([*roles, f"--task {report['task']}"])
     skipped = sum(report["skipped"].values())
@@ -54,16 +59,21 @@ def _data_lines(report: Report) -> Iterator[tuple[str, str]]:
 
 def _metrics(report: Report) -> RenderableType:
     baseline = "always the mean" if report["task"] == "regression" else "majority class"
+    own = report.get("train_metrics")
     rows = [
         (
             name,
             _figure(value),
             " to ".join(map(_figure, report["intervals"][name])),
             _figure(report["baseline"].get(name)),
+            *([_figure(own.get(name))] if own else []),
         )
         for name, value in report["metrics"].items()
+        if name != "log_likelihood" or report.get("metric") == name
     ]
-    return grid(("metric", "model", "95% interval", baseline), rows)
+    return grid(
+        ("metric", "model", "95% interval", baseline, *["on training rows"] * bool(own)), rows
+    )
 
 
 def _longest(
@@ -111,7 +121,9 @@ def _confusion(report: Report) -> Iterator[RenderableType]:
 
 
 def _groups(report: Report) -> Iterator[RenderableType]:
-    names = [name for name in report["metrics"] if name not in ("micro_f1", "brier")]
+    names = [
+        name for name in report["metrics"] if name not in ("micro_f1", "brier", "log_likelihood")
+    ]
     rows: list[tuple[object, ...]] = [
         (
             group or "(blank)",
@@ -148,7 +160,7 @@ def _training_lines(report: Report) -> Iterator[tuple[str, str]]:
     if report["recipes_compared"] > 1:
         chosen = "a blend of two" if len(report["recipes"]) > 1 else "the best"
         model += f", {chosen} of {report['recipes_compared']} recipes"
-    yield "Model", model + ("" if report["calibrated"] else ", not calibrated")
+    yield "Model", model + ("" if report["calibrated"] or not labels else ", not calibrated")
     for recipe in report["recipes"]:
         yield "", _recipe(recipe)
 
@@ -157,18 +169,75 @@ def _size(count: int) -> str:
     return f"{count / 1e6:.2f} MB" if count >= 1e6 else f"{count / 1e3:.1f} KB"
 
 
+def _coefficients(report: Report) -> Iterator[RenderableType]:
+    if "intercept" not in report:
+        return
+    terms = {"(intercept)": report["intercept"], **report["coefficients"]}
+    names: list[Any] = list(report["intercept"]) if isinstance(report["intercept"], dict) else []
+    rows: list[tuple[object, ...]] = [
+        (term, *map(_figure, [value[name] for name in names[:_MOST_IN_CONFUSION]] or [value]))
+        for term, value in terms.items()
+    ]
+    unit = "coefficient"
+    if report["task"] == "binary":
+        unit = f"log odds of {list(report['labels'])[1]}"
+    yield from _longest(
+        ("term", *(names[:_MOST_IN_CONFUSION] or [unit])), rows, f"first {_MOST_ROWS} terms"
+    )
+    if report["labels"] and report["calibrated"]:
+        yield "These are the model's own, before calibration."
+
+
+def _ranking(report: Report) -> Iterator[RenderableType]:
+    results = report["results"]
+    names = list(dict.fromkeys(name for result in results for name in result["options"]))
+    rows = [
+        (
+            result["rank"],
+            result["model"],
+            *(result["options"].get(name, "") for name in names),
+            *(
+                ("failed", "", "", "")
+                if "error" in result
+                else (
+                    *(_figure(result[key]) for key in ("mean", "spread", "train")),
+                    f"{result['seconds']:.2f}",
+                )
+            ),
+        )
+        for result in results
+    ]
+    header = ("rank", "model", *names, report["metric"], "spread", "training", "seconds")
+    yield grid(header, rows[:_MOST_RESULTS], left=2)
+    if rows[_MOST_RESULTS:]:
+        yield f"These are the best {_MOST_RESULTS}, of {len(rows):,}. --json has them all."
+    for error in dict.fromkeys(result["error"] for result in results if "error" in result):
+        yield f"Failed: {escaped(error)}"
+    yield ""
+
+
+def tuning_summary(report: Report) -> Iterator[RenderableType]:
+    yield from _ranking(report)
+    yield from training_summary(report)
+
+
 def training_summary(report: Report) -> Iterator[RenderableType]:
     yield grid(("", ""), _training_lines(report), left=2)
+    yield from _coefficients(report)
     yield ""
     if report["folds"]:
         rows = counted(report["validated_rows"], "row")
         unbiased = " that did not choose the recipe" if report["recipes_compared"] > 1 else ""
+        if len(report.get("results", ())) > 1:
+            unbiased = ", each fold by the candidate that did best on the others"
         shrunk = ", after shrinking" if report["max_bytes"] else ""
         folds = f"{report['folds']} {_VALIDATION[report['validation']]}"
         yield f"Out-of-fold quality{shrunk}: {folds}, {rows}{unbiased}"
         yield _metrics(report)
     else:
         yield "No validation: the quality of this model is unknown."
+        if own := report["train_metrics"]:
+            yield grid(("metric", "on training rows"), ((name, _figure(own[name])) for name in own))
     if test := report.get("test"):
         yield ""
         yield f"Test quality: {counted(test['rows'], 'row')} of {escaped(test['source'])}"

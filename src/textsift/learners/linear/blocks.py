@@ -15,6 +15,9 @@ from textsift.runtime.lanes import LANES, aligned_zeros
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Targets
 
+_COLUMN_WEIGHTING, _COLUMN_ROWS = 0.5, 100
+"""A column in very many rows needs little freedom, and more would only unsettle the solver."""
+
 
 @dataclass(frozen=True, eq=False)
 class Variant:
@@ -54,12 +57,33 @@ class _Group:
         with_characters = any(variant.recipe.char_weight for variant in self.lanes)
         used = np.logical_or.reduce([self.wanted, *(variant.train for variant in self.lanes)])
         self.shards = corpus.shards(used, with_characters)
-        self.min_df = corpus.min_df
-        self.term_count = corpus.vocabulary.term_count
-        self.features = len(corpus.vocabulary.keys) if with_characters else self.term_count
+        self.term_count, self.columns = corpus.vocabulary.term_count, corpus.columns
+        self.features = corpus.width(with_characters)
+        self.text_features = min(self.features, len(corpus.vocabulary.keys))
         self.rows = np.array([np.count_nonzero(lane.train) for lane in self.lanes], np.float32)
         self.sizes = np.array([corpus.sizes[lane.train].sum() for lane in self.lanes], np.float32)
         self.totals = aligned_zeros(self.features, 1, LANES)
+
+    def count(self, workers: Workers) -> None:
+        """Fill `totals`, with 0 for a feature that a lane's limits leave out."""
+        add_rows(self.shards, self.train, self.totals, workers)
+        totals = self.totals[: self.text_features, 0]
+        limits = [variant.recipe.limits for variant in self.lanes]
+        if all(limit.max_df == 1 and limit.max_features is None for limit in limits):
+            least = [
+                limit.rows_allowed(int(rows))[0]
+                for limit, rows in zip(limits, self.rows, strict=True)
+            ]
+            totals *= totals >= np.ceil(least).astype(np.float32)
+        else:
+            for lane, variant in enumerate(self.lanes):
+                own = totals[:, lane]
+                own[self.term_count :] *= bool(variant.recipe.char_weight)
+                # A character n-gram is counted by words, so it can outnumber the rows.
+                own *= limits[lane].keep(
+                    np.minimum(own, self.rows[lane]), own, int(self.rows[lane])
+                )
+        self.totals[self.text_features :] = 0
 
     def weighted_table(self, positive: Mask, workers: Workers) -> Floats:
         table = aligned_zeros(self.features, 2, LANES)
@@ -69,9 +93,16 @@ class _Group:
         of_terms = self.sizes / (1 + char_weights**2)
         for kind, length in (
             (slice(self.term_count), of_terms),
-            (slice(self.term_count, None), self.sizes - of_terms),
+            (slice(self.term_count, self.text_features), self.sizes - of_terms),
         ):
-            weigh(self.totals[kind], self.min_df, self.rows, powers, length, table[kind])
+            weigh(self.totals[kind], self.rows, powers, length, table[kind])
+        if self.columns is not None:
+            energies = self.columns.matrix.power(2).sum(axis=0)
+            weighting = np.minimum(
+                _COLUMN_WEIGHTING * self.columns.variances, _COLUMN_ROWS / energies
+            )
+            table[self.text_features :, solver.WEIGHT] = 0
+            table[self.text_features :, solver.WEIGHTING] = weighting[:, None]
         for lane, variant in enumerate(self.lanes):
             if variant.allowed is not None:
                 barred = np.ones(self.features, np.bool_)
@@ -121,7 +152,7 @@ def solve_variants(
                 )
                 handle(solution)
 
-    workers.map(lambda group: add_rows(group.shards, group.train, group.totals, workers), groups)
+    workers.map(lambda group: group.count(workers), groups)
     outputs = range(targets.outputs)
     blocks = [
         (group, outputs[at : at + group.outputs_per_block])

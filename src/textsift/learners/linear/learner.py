@@ -1,55 +1,60 @@
 """The linear learner: runs trials as lanes of the solver."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from textsift.arrays import Floats, Integers, Keys
-from textsift.errors import TextsiftError, notify
+from textsift.data.examples import Inputs
+from textsift.errors import notify
+from textsift.learners.additive import AdditiveScorer, names_to_keep, room_for_features
+from textsift.learners.columns import ColumnFeatures
 from textsift.learners.linear.blocks import Solution, Variant, solve_variants
 from textsift.learners.linear.corpus import Corpus
 from textsift.learners.linear.export import export
 from textsift.learners.linear.recipes import (
     LinearOptions,
-    Profile,
     Recipe,
     choose_features,
     default_recipe,
     neighbours,
 )
-from textsift.learners.protocol import Outcome, Trial
+from textsift.learners.profile import Profile
+from textsift.learners.protocol import LOG_ODDS_PER_MARGIN, Outcome, Trial
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores, Targets
-from textsift.text.texts import Texts
+from textsift.text.names import Names
 
 _MOST_FEATURES, _MOST_WEIGHTS = 1 << 23, 1 << 27
 _ROUGH_TOLERANCE, _TOLERANCE, _FINE_TOLERANCE = 0.2, 0.1, 0.04
 _SMALL_CORPUS = 2_000_000
 """Below this many bytes, the last tenth of a point is worth the extra epochs."""
-_LOG_ODDS_PER_MARGIN = 4.0
-"""About what calibration finds, so that a model without it still gives usable probabilities."""
+_NAMING_BYTES = 2_000_000
 _KEY_BYTES = 8
 
 
 class LinearLearner:
     def __init__(
-        self, texts: Texts, targets: Targets, options: LinearOptions, seed: int, workers: Workers
+        self,
+        inputs: Inputs,
+        targets: Targets,
+        variants: Sequence[LinearOptions],
+        seed: int,
+        workers: Workers,
     ) -> None:
-        self._texts, self._seed, self._workers = texts, seed, workers
-        profile = Profile.of(texts, targets)
+        self._inputs, self._seed, self._workers = inputs, seed, workers
+        profile = Profile.of(inputs.texts, targets)
         self._tolerance = _FINE_TOLERANCE if profile.size < _SMALL_CORPUS else _TOLERANCE
-        self._candidates = neighbours(default_recipe(profile, options), targets.outputs)
-        ngrams, self._min_df = choose_features(profile, options)
+        self._recipes = [default_recipe(profile, options) for options in variants]
+        min_df = min(recipe.limits.surely_needs(len(inputs)) for recipe in self._recipes)
         limit = min(_MOST_FEATURES, _MOST_WEIGHTS // targets.outputs) // 2
-        self._corpus = Corpus(texts, ngrams, self._min_df, limit, workers)
+        columns = ColumnFeatures(inputs.columns, units="standard") if inputs.columns else None
+        ngrams = choose_features(profile, variants[0])
+        self._corpus = Corpus(inputs.texts, columns, ngrams, min_df, limit, workers)
         self._vocabulary = self._corpus.vocabulary
-        if not len(self._vocabulary.keys):
-            raise TextsiftError(
-                f"No word or part of one occurs in {self._min_df} or more texts, so there is "
-                "nothing to learn from. Check --text, or use --model linear --set min_df=1."
-            )
+        if not self._corpus.width(with_characters=True):
+            raise self._recipes[0].limits.leave_nothing(len(inputs))
         if self._vocabulary.term_count == limit:
             notify(f"Kept the {limit:,} commonest words and phrases, to bound the model's size.")
 
@@ -57,14 +62,19 @@ class LinearLearner:
     def fingerprints(self) -> Keys:
         return self._corpus.fingerprints
 
-    def candidates(self) -> list[Recipe]:
-        return self._candidates
+    def recipes(self) -> list[Recipe]:
+        return self._recipes
+
+    def neighbours(self, recipe: Recipe, outputs: int) -> list[Recipe]:
+        return neighbours(recipe, outputs)
 
     def describe(self, recipe: Recipe) -> dict[str, Any]:
         ngrams = self._vocabulary.ngrams
         chars = list(ngrams.characters) if recipe.char_weight else []
+        own = {name: getattr(recipe, name) for name in ("weighting", "C", "char_weight")}
         features = {"ngrams": ngrams.words, "pairs": ngrams.pairs, "chars": chars}
-        return {**asdict(recipe), **features, "min_df": self._min_df}
+        features |= {} if ngrams.punctuation else {"punctuation": False}
+        return {**own, **features, **recipe.limits.describe()}
 
     def fit(
         self, targets: Targets, trials: Sequence[Trial], max_bytes: int | None
@@ -72,7 +82,9 @@ class LinearLearner:
         shrink = max_bytes is not None
         kept: Sequence[Integers | None] = [None] * len(trials)
         if max_bytes is not None:
-            kept = self._strongest(targets, trials, max_bytes // (_KEY_BYTES + targets.outputs))
+            columns, outputs = len(self._corpus.columns or ()), targets.outputs
+            room = room_for_features(max_bytes, _KEY_BYTES + outputs, outputs, columns)
+            kept = self._strongest(targets, trials, room + columns)
         fits = [
             _Fit(trial, targets, self._all_features(trial) if chosen is None else chosen, shrink)
             if trial.keep or shrink
@@ -80,11 +92,13 @@ class LinearLearner:
             for trial, chosen in zip(trials, kept, strict=True)
         ]
         self._solve(targets, trials, kept, lambda number, solution: fits[number].add(solution))
-        return self._workers.map(lambda fit: self._outcome(fit, shrink), fits)
+        deciding = [fit for fit in fits if fit.trial.keep] or fits
+        if not (self._corpus.columns or trials[0].rough or any(fit.learned for fit in deciding)):
+            raise trials[0].recipes[0].limits.leave_nothing(len(self._inputs))
+        return self._workers.map(lambda fit: self._outcome(fit, max_bytes), fits)
 
     def _all_features(self, trial: Trial) -> Integers:
-        spelled = any(recipe.char_weight for recipe in trial.recipes)
-        return np.arange(len(self._vocabulary.keys) if spelled else self._vocabulary.term_count)
+        return np.arange(self._corpus.width(any(recipe.char_weight for recipe in trial.recipes)))
 
     def _solve(
         self,
@@ -112,28 +126,56 @@ class LinearLearner:
 
     def _strongest(self, targets: Targets, trials: Sequence[Trial], count: int) -> list[Integers]:
         """For each trial, the features that move its scores most when it may use them all."""
-        strengths = np.zeros((len(trials), len(self._vocabulary.keys)), np.float32)
+        strengths = np.zeros((len(trials), self._corpus.width(with_characters=True)), np.float32)
 
         def note(number: int, solution: Solution) -> None:
             row = strengths[number, : len(solution.weights)]
             np.maximum(row, np.square(solution.weights) * np.sqrt(solution.totals), out=row)
 
         self._solve(targets, trials, [None] * len(trials), note)
+        strengths[:, len(self._vocabulary.keys) :] = np.inf
         return [
             np.sort(np.argsort(-row, kind="stable")[: min(count, np.count_nonzero(row))])
             for row in strengths
         ]
 
-    def _outcome(self, fit: "_Fit", shrink: bool) -> Outcome:
-        validate = fit.trial.validate
+    def _outcome(self, fit: "_Fit", max_bytes: int | None) -> Outcome:
+        trial, shrink = fit.trial, max_bytes is not None
         known = np.asarray(fit.products.any(axis=0))
         scores = Scores(np.ascontiguousarray(fit.products.T) + fit.bias, known)
-        if not (fit.trial.keep or shrink):
+        if not (trial.keep or shrink):
             return Outcome(scores, None)
-        scorer = export(self._vocabulary, fit.features, fit.weights, fit.bias, coarse=shrink)
+        count = np.searchsorted(fit.features, len(self._vocabulary.keys))
+        features, weights = fit.features[:count], fit.weights[:, :count]
+        if not (used := fit.used[:count]).all():
+            features, weights = features[used], weights[:, used]
+        columns = self._corpus.columns
+        scorer = AdditiveScorer(
+            export(self._vocabulary, features, weights, fit.bias, coarse=shrink),
+            None if columns is None else columns.weights(fit.weights[:, count:].T),
+            self._names(features, trial.recipes[0].explicit, max_bytes)
+            if trial.keep
+            else Names.of(features[:0], "", 0),
+        )
         if shrink:
-            scores = scorer.score(self._texts[validate])
-        return Outcome(scores, scorer if fit.trial.keep else None)
+            scores = scorer.score(self._inputs[trial.validate])
+        return Outcome(scores, scorer if trial.keep else None)
+
+    def _names(self, features: Integers, explicit: bool, max_bytes: int | None) -> Names:
+        """By default those that are common in a sample: all would take a tenth of the time."""
+        texts = self._inputs.texts
+        sample = slice(np.searchsorted(np.cumsum(texts.lengths), _NAMING_BYTES) + 1)
+        rows = slice(None) if explicit else sample
+        return names_to_keep(
+            texts[rows],
+            self.fingerprints[rows],
+            self._vocabulary,
+            features,
+            rare=explicit,
+            explicit=explicit,
+            max_bytes=max_bytes,
+            workers=self._workers,
+        )
 
 
 class _Fit:
@@ -141,16 +183,20 @@ class _Fit:
 
     def __init__(self, trial: Trial, targets: Targets, features: Integers, chosen: bool) -> None:
         self.trial, self.features, self._chosen = trial, features, chosen
-        scale = _LOG_ODDS_PER_MARGIN if targets.classes else 1.0
+        scale = LOG_ODDS_PER_MARGIN if targets.classes else 1.0
         self._share = np.float32(scale / len(trial.recipes))
         self.products: Floats = np.zeros((targets.outputs, trial.validate.sum()), np.float32)
         self.weights: Floats = np.zeros((targets.outputs, len(features)), np.float32)
         self.bias: Floats = np.zeros(targets.outputs, np.float32)
+        self.used, self.learned = np.zeros(len(features), np.bool_), False
 
     def add(self, solution: Solution) -> None:
         # A recipe without characters has weights for only the first of the features.
         count = int(np.searchsorted(self.features, len(solution.weights)))
-        weights = solution.weights[self.features[:count] if self._chosen else slice(count)]
-        self.weights[solution.output, :count] += self._share * weights
+        features = self.features[:count] if self._chosen else slice(count)
+        self.weights[solution.output, :count] += self._share * solution.weights[features]
+        if not solution.output:
+            self.used[:count] |= solution.totals[features] > 0
+            self.learned |= bool(solution.totals.any())
         self.products[solution.output] += self._share * solution.products
         self.bias[solution.output] += self._share * np.float32(solution.bias)

@@ -1,19 +1,18 @@
 """The settings of a linear model, and what they default to for a given corpus."""
 
-from collections import Counter
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
+from textsift.errors import TextsiftError
+from textsift.learners.features import FeatureOptions, Limits
 from textsift.learners.linear.weighting import POWERS
-from textsift.learners.options import option
+from textsift.learners.options import choice, number, option, whole
+from textsift.learners.profile import Profile
+from textsift.learners.textbook import recipes as textbook
 from textsift.tasks.base import Targets
-from textsift.text.ngrams import LONGEST_CHARACTER_NGRAM, LONGEST_WORD_NGRAM, MOST_PAIRS, Ngrams
-from textsift.text.texts import Texts
-from textsift.text.tokens import tokenize
+from textsift.text.ngrams import MOST_PAIRS, Ngrams
 
-_SAMPLE_ROWS, _SAMPLE_BYTES_PER_ROW = 100, 200
+_COUNTED = ("counts", "tfidf")
 _FEW_OUTPUTS = 4
 _SHORT_TEXT, _LONG_TEXT = 300, 600
 """Mean lengths in bytes."""
@@ -23,32 +22,43 @@ _SMALL_JOB = 20_000_000
 
 
 @dataclass(frozen=True)
-class LinearOptions:
+class LinearOptions(FeatureOptions):
     """Each is chosen from the size and script of the corpus unless it is given."""
 
-    C: float | None = field(
-        default=None, metadata=option("How closely to fit the training rows", 1e-6, 1e6)
+    C: float | None = option(None, "How closely to fit the training rows", number(1e-6, 1e6))
+    weighting: str | None = option(None, "How features are weighted", choice(*POWERS, *_COUNTED))
+    pairs: int | None = option(
+        None, "How many later words each word is paired with", whole(0, MOST_PAIRS)
     )
-    weighting: str | None = field(
-        default=None, metadata=option("How features are weighted", choices=tuple(POWERS))
+    char_weight: float | None = option(
+        None, "The weight of characters against words", number(0, 100)
     )
-    ngrams: int | None = field(
-        default=None, metadata=option("The longest word n-gram", 1, LONGEST_WORD_NGRAM)
-    )
-    chars: tuple[int, ...] | None = field(
-        default=None,
-        metadata=option("Character n-gram lengths: 3-5, 2,4 or none", 1, LONGEST_CHARACTER_NGRAM),
-    )
-    pairs: int | None = field(
-        default=None,
-        metadata=option("How many later words each word is paired with", 0, MOST_PAIRS),
-    )
-    char_weight: float | None = field(
-        default=None, metadata=option("The weight of characters against words", 0, 100)
-    )
-    min_df: int | None = field(
-        default=None, metadata=option("The fewest rows that a feature must occur in", 1, 1 << 31)
-    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.counted and (self.pairs or self.char_weight is not None):
+            raise TextsiftError(
+                f"weighting={self.weighting} has no pairs or char_weight. Leave those out."
+            )
+        if self.ngrams == 0 and not self.counted:
+            raise TextsiftError("For ngrams=0, set weighting=tfidf or use --model logistic.")
+
+    @property
+    def counted(self) -> bool:
+        """Whether this is the textbook's linear SVM, over a matrix of counts."""
+        return self.weighting in _COUNTED
+
+    @property
+    def reading(self) -> tuple[Any, ...]:
+        return super().reading + (() if self.counted else ("presence", self.pairs))
+
+    def recipe(self, targets: Targets) -> textbook.Recipe:
+        """For the textbook learner, which also takes columns that come with no text."""
+        loss, cost = textbook.HINGE if targets.classes else textbook.SQUARE, self.C or 1.0
+        weighting = "counts" if self.weighting == "counts" else "tfidf"
+        return textbook.Recipe(
+            loss, 0.5 / cost, weighting, self.limits(1), self.explicit, ("C", cost), "standard"
+        )
 
 
 @dataclass(frozen=True)
@@ -58,38 +68,8 @@ class Recipe:
     weighting: str
     C: float
     char_weight: float
-
-
-@dataclass(frozen=True)
-class Profile:
-    """All that the defaults depend on. No label is consulted."""
-
-    size: int
-    mean_length: float
-    outputs: int
-    exclusive: bool
-    unspaced: bool
-    large_alphabet: bool
-
-    @classmethod
-    def of(cls, texts: Texts, targets: Targets) -> "Profile":
-        sample, size = texts[:_SAMPLE_ROWS], int(texts.lengths.sum())
-        ends = np.minimum(sample.ends, sample.starts + _SAMPLE_BYTES_PER_ROW)
-        parts = (
-            bytes(texts.data[start:end]) for start, end in zip(sample.starts, ends, strict=True)
-        )
-        tokens = tokenize(b" ".join(parts).decode(errors="ignore"))
-        words = [token for token in tokens if token[0].isalpha()]
-        letters = np.array([*Counter("".join(words)).values(), 1])
-        shares = letters / letters.sum()
-        return cls(
-            size=size,
-            mean_length=size / len(texts),
-            outputs=targets.outputs,
-            exclusive=targets.exclusive,
-            unspaced=letters.sum() < 1.8 * len(words),
-            large_alphabet=-(shares * np.log2(shares)).sum() > 6.5,
-        )
+    limits: Limits
+    explicit: bool = False
 
 
 def _overridden(usual: dict[str, Any], options: LinearOptions) -> list[Any]:
@@ -99,8 +79,8 @@ def _overridden(usual: dict[str, Any], options: LinearOptions) -> list[Any]:
     ]
 
 
-def choose_features(corpus: Profile, options: LinearOptions) -> tuple[Ngrams, int]:
-    """The n-grams and their `min_df`: as rich as pays for its time."""
+def choose_features(corpus: Profile, options: LinearOptions) -> Ngrams:
+    """The n-grams: as rich as pays for its time."""
     quick, short = corpus.size * corpus.outputs < _SMALL_JOB, corpus.mean_length < _SHORT_TEXT
     trigrams = corpus.unspaced or (not corpus.large_alphabet and (quick or corpus.outputs == 1))
     spelling = (3, 4, 5) if quick else (2, 4) if short else (4,)
@@ -110,11 +90,12 @@ def choose_features(corpus: Profile, options: LinearOptions) -> tuple[Ngrams, in
         "chars": (2, 3) if corpus.large_alphabet else spelling,
         # Many classes of short texts differ by which words meet: card and lost, card and fee.
         "pairs": 6 if quick and short and corpus.exclusive and corpus.outputs > _FEW_OUTPUTS else 0,
-        "min_df": 1 if corpus.size < _TINY_CORPUS else min(2 + corpus.size // _BYTES_PER_MIN_DF, 5),
     }
-    words, characters, pairs, min_df = _overridden(usual, options)
+    words, characters, pairs = _overridden(usual, options)
     # A long text's opening words would get far too much say in a short one scored later.
-    return Ngrams(words, characters, pairs, edges=short), min_df
+    return Ngrams(
+        words, characters, pairs, edges=short, punctuation=options.punctuation is not False
+    )
 
 
 def default_recipe(corpus: Profile, options: LinearOptions) -> Recipe:
@@ -126,12 +107,16 @@ def default_recipe(corpus: Profile, options: LinearOptions) -> Recipe:
     if corpus.mean_length > _LONG_TEXT:
         plenty = corpus.outputs == 1 and corpus.size > _SMALL_JOB and not corpus.large_alphabet
         char_weight = 0.0 if plenty and not options.chars else 0.5
-        usual = Recipe("nb", 0.6 if corpus.outputs > 1 else 1.2, char_weight)
+        usual = "nb", 0.6 if corpus.outputs > 1 else 1.2, char_weight
     elif corpus.exclusive:
-        usual = Recipe("mixed", round(min(0.25 * corpus.outputs**0.5, 1.2), 2), 1.3 * char_weight)
+        usual = "mixed", round(min(0.25 * corpus.outputs**0.5, 1.2), 2), 1.3 * char_weight
     else:
-        usual = Recipe("mixed", 0.15 if corpus.outputs > 1 else 0.35, char_weight)
-    recipe = Recipe(*_overridden(asdict(usual), options))
+        usual = "mixed", 0.15 if corpus.outputs > 1 else 0.35, char_weight
+    weighting, cost, char_weight = _overridden(
+        dict(zip(("weighting", "C", "char_weight"), usual, strict=True)), options
+    )
+    min_df = 1 if corpus.size < _TINY_CORPUS else min(2 + corpus.size // _BYTES_PER_MIN_DF, 5)
+    recipe = Recipe(weighting, cost, char_weight, options.limits(min_df), options.explicit)
     return replace(recipe, char_weight=0.0) if options.chars == () else recipe
 
 
@@ -146,7 +131,11 @@ def neighbours(default: Recipe, outputs: int) -> list[Recipe]:
         *(replace(base, weighting=name) for name in weightings if name != base.weighting),
         *(replace(base, char_weight=round(base.char_weight * factor, 2)) for factor in (0.5, 1.5)),
     ]
-    unspelled = [Recipe(name, cost, 0.0) for name in weightings for cost in (default.C, higher)]
+    unspelled = [
+        replace(default, weighting=name, C=cost, char_weight=0.0)
+        for name in weightings
+        for cost in (default.C, higher)
+    ]
     if not default.char_weight:
         return list(dict.fromkeys([default, *unspelled, *spelled]))
     return spelled + unspelled if outputs <= _FEW_OUTPUTS else spelled

@@ -58,21 +58,18 @@ def add_rows(shards: Sequence[Shard], chosen: Mask, sums: Floats, workers: Worke
 
 
 @kernel
-def weigh(
-    totals: Floats, min_df: int, rows: Floats, powers: Floats, length: Floats, table: Floats
-) -> None:
+def weigh(totals: Floats, rows: Floats, powers: Floats, length: Floats, table: Floats) -> None:
     """Turn the positive totals in table[:, 0] into weightings in table[:, 1], and clear them.
 
     totals: [features, 1, LANES]; rows: [LANES]; powers: [4, LANES], 1 where a > 0, a > 1,
     b > 0 and b > 1; length: [LANES], the wanted sum of weighting times total.
-    A feature under `min_df` in a lane gets 0, so held-out rows add nothing to its vocabulary.
+    A feature with no total in a lane gets 0, so held-out rows add nothing to its vocabulary.
     """
     zero, one, half = splat(0), splat(1), splat(0.5)
-    too_rare = splat(min_df - 1)
     positive = negative = one
     for feature in range(len(table)):
         total, count = load(totals, feature * LANES), load(table, feature * 2 * LANES)
-        used = minimum(maximum(total - too_rare, zero), one)
+        used = minimum(total, one)
         positive += (count + half) * used
         negative += (total - count + half) * used
     odds, log_rows = negative / positive, rough_log(load(rows, 0) + one)
@@ -80,9 +77,9 @@ def weigh(
     for feature in range(len(table)):
         total, count = load(totals, feature * LANES), load(table, feature * 2 * LANES)
         idf = maximum(log_rows - rough_log(total + one), zero) + one
-        ratio = rough_log((count + half) / (total - count + half) * odds)
+        ratio = rough_log((count + half) / (maximum(total - count, zero) + half) * odds)
         ratio = maximum(maximum(ratio, zero - ratio), splat(_LEAST_RATIO))
-        weighting = minimum(maximum(total - too_rare, zero), one)
+        weighting = minimum(total, one)
         for power in range(4):
             factor = idf if power < 2 else ratio
             weighting = weighting * (one + load(powers, power * LANES) * (factor - one))

@@ -1,0 +1,98 @@
+"""`textsift.tune`."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, Unpack
+
+import numpy as np
+
+from textsift.analysis.tuning import Tuning
+from textsift.api.read import DataArguments
+from textsift.api.train import Job
+from textsift.data.destination import Location
+from textsift.errors import TextsiftError, counted, notify, quoted
+from textsift.runtime.workers import Progress, Workers
+from textsift.training import tune as tuning
+from textsift.training.grid import combinations, usual_models
+from textsift.training.settings import check_settings
+from textsift.training.train import assemble, prepare
+
+
+def _deadline(time_limit: float | None) -> float:
+    if time_limit is None:
+        return math.inf
+    if not isinstance(time_limit, Real) or not time_limit > 0:
+        raise TextsiftError(f"--time-limit cannot be {quoted(time_limit)}. Give some seconds.")
+    return time.monotonic() + time_limit
+
+
+def _result(tried: tuning.Tried, model: str, options: dict[str, Any]) -> dict[str, Any]:
+    named = {"model": model, "options": options}
+    if tried.error:
+        return {**named, "mean": math.nan, "error": str(tried.error)}
+    defined = tried.by_fold[~np.isnan(tried.by_fold)]
+    return {
+        **named,
+        "mean": tried.mean(),
+        "spread": float(defined.std()) if len(defined) else math.nan,
+        "train": tried.on_training,
+        "seconds": round(tried.seconds, 3),
+        "folds": tried.by_fold.tolist(),
+    }
+
+
+def tune(
+    data: Any,
+    labels: Any = None,
+    *,
+    output: Location | None = None,
+    model: str | Sequence[str] | None = None,
+    grid: Mapping[str, Any] | None = None,
+    options: Mapping[str, object] | None = None,
+    metric: str | None = None,
+    time_limit: float | None = None,
+    folds: int | None = None,
+    balance: bool = False,
+    calibrate: bool = True,
+    max_size: int | str | None = None,
+    test: Any = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **arguments: Unpack[DataArguments],
+) -> Tuning:
+    """Cross-validate each `model` with every combination in `grid`, and refit the best.
+
+    `grid` maps an option to its values, and `options` hold for all. The rest is as for `train`.
+    """
+    deadline = _deadline(time_limit)
+    settings = check_settings(folds, balance, calibrate, metric, max_size, seed)
+    if not settings.folds:
+        raise TextsiftError("tune compares models on folds, so it cannot have --folds 0.")
+    if not all(isinstance(part, Mapping | None) for part in (grid, options)):
+        raise TextsiftError("grid and options are dictionaries, such as grid={'C': [0.1, 1, 10]}.")
+    grid, options = grid or {}, options or {}
+    models = [model] if isinstance(model, str) else model
+    entries = combinations(models, grid, options) if models else []
+
+    job = Job(output, Workers(threads, progress))
+    dataset = job.read(data, labels, test, arguments)
+    entries = entries or combinations(
+        usual_models(dataset.task, {**grid, **options}), grid, options
+    )
+    candidates = [candidate for candidate, _ in entries]
+    rows, room = prepare(dataset, candidates, settings)
+    metric = metric or rows.task.objectives[0]
+    tuned = tuning.tune(rows, candidates, metric, deadline, room, job.workers)
+    results = [
+        {"rank": rank, **_result(tried, candidates[tried.number].model, entries[tried.number][1])}
+        for rank, tried in enumerate(tuned.tried, 1)
+    ]
+    if untried := len(candidates) - len(results):
+        notify(
+            f"The time limit left {counted(untried, 'candidate')} of {len(candidates):,} untried."
+        )
+    trained = job.finish(assemble(dataset, rows, tuned.fitted), threads)
+    return Tuning(trained, metric, results, untried, tuned.fold_of)

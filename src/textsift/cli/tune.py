@@ -1,0 +1,37 @@
+"""`textsift tune`."""
+
+from typing import Annotated, Any
+
+import textsift
+from textsift.cli.options import Data, Many, passing_on, training
+from textsift.cli.train import OPTIONS, pairs, run_training
+from textsift.views.summary import tuning_summary
+
+
+@passing_on(OPTIONS)
+def tune(
+    data: Data,
+    model: Annotated[
+        Many, training("--model NAME", "Repeat to rank several. Default: all.")
+    ] = None,
+    grid: Annotated[
+        Many, training("--grid KEY=A,B,C", "The values to try for an option. Repeatable.")
+    ] = None,
+    time_limit: Annotated[
+        float | None, training("--time-limit SECONDS", "Then stop trying, and fit the best so far.")
+    ] = None,
+    **arguments: Any,
+) -> None:
+    """Cross-validate every combination of models and options, and save the best."""
+    values: dict[str, list[str]] = {}
+    for name, given in pairs(grid, "--grid"):
+        values.setdefault(name, []).extend(
+            value.strip() for value in given.split(",") if value.strip()
+        )
+
+    def search(**shared: Any) -> dict[str, Any]:
+        return textsift.tune(
+            data, model=model, grid=values, time_limit=time_limit, **shared
+        ).to_dict()
+
+    run_training(search, tuning_summary, **arguments)

@@ -1,0 +1,109 @@
+"""A score that is a sum: of the text's features, the other columns, and a bias."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from textsift.arrays import Array, prefixed, under
+from textsift.data.examples import Inputs
+from textsift.errors import counted, notify
+from textsift.learners.columns import ColumnWeights
+from textsift.learners.linear.scorer import LinearScorer
+from textsift.learners.textbook.scorer import CountScorer
+from textsift.runtime.workers import Workers
+from textsift.tasks.base import Scores
+from textsift.text.index import distinct
+from textsift.text.names import FEWEST_TEXTS, Names, name_features
+from textsift.text.texts import Texts
+from textsift.text.tokens import tokenize
+from textsift.text.vocabulary import Vocabulary
+
+_SHARE_FOR_NAMES = 0.04
+_TEXT_SCORERS: dict[str, type[LinearScorer | CountScorer]] = {
+    "presence": LinearScorer,
+    "counts": CountScorer,
+}
+
+
+@dataclass(frozen=True)
+class AdditiveScorer:
+    kind: ClassVar[str] = "additive"
+
+    text: LinearScorer | CountScorer
+    columns: ColumnWeights | None
+    names: Names
+
+    @property
+    def outputs(self) -> int:
+        return self.text.outputs
+
+    @property
+    def vocabulary(self) -> list[str]:
+        if hidden := len(self.text.keys) - len(self.names):
+            notify(
+                f"Not listed: {counted(hidden, 'feature')} that the model has only as hashes. "
+                "With min_df or max_features set, it keeps every name."
+            )
+        return sorted(self.names.strings())
+
+    def tokenize(self, text: str) -> list[str]:
+        return tokenize(text, self.text.ngrams.punctuation)
+
+    def score(self, inputs: Inputs) -> Scores:
+        scores = self.text.score(inputs.texts)
+        if self.columns is None or inputs.columns is None:
+            return scores
+        return self.columns.add_to(scores, inputs.columns)
+
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        settings, arrays = self.text.to_parts()
+        arrays |= prefixed("names.", self.names.to_arrays())
+        if self.columns is not None:
+            arrays |= prefixed("columns.", self.columns.to_arrays())
+        form = next(name for name, kind in _TEXT_SCORERS.items() if isinstance(self.text, kind))
+        return {"text": form, **settings}, arrays
+
+    @classmethod
+    def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
+        text = _TEXT_SCORERS[settings["text"]].from_parts(settings, arrays)
+        columns = under("columns.", arrays)
+        return cls(
+            text,
+            ColumnWeights.from_arrays(columns, text.outputs) if columns else None,
+            Names.from_arrays(under("names.", arrays), len(text.keys)),
+        )
+
+
+def room_for_features(max_bytes: int, bytes_each: int, outputs: int, columns: int) -> int:
+    """How many of the text's features fit beside the names and the other columns."""
+    left = (
+        int(max_bytes * (1 - _SHARE_FOR_NAMES)) - columns * (60 + 8 * outputs) - 700 * bool(columns)
+    )
+    return max(left // bytes_each, 0)
+
+
+def names_to_keep(
+    texts: Texts,
+    fingerprints: Array,
+    vocabulary: Vocabulary,
+    features: Array,
+    *,
+    rare: bool,
+    explicit: bool,
+    max_bytes: int | None,
+    workers: Workers,
+) -> Names:
+    """`rare` names those in few texts too, and `explicit` lets them into the file."""
+    copies = distinct(fingerprints)[1]
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(copies), prepend=-1))
+    least = 1 if rare else FEWEST_TEXTS
+    names = name_features(texts[first], vocabulary, features, least, workers)
+    if explicit and names.shareable < len(names):
+        notify(
+            "The model lists its whole vocabulary, with words that are in fewer than "
+            f"{FEWEST_TEXTS} distinct texts. Raise min_df if those are private."
+        )
+        names = replace(names, shareable=len(names))
+    return names if max_bytes is None else names.within(int(max_bytes * _SHARE_FOR_NAMES))

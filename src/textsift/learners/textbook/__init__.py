@@ -1,0 +1,1 @@
+"""Naive Bayes, logistic regression and ridge regression on a matrix of counts."""

@@ -1,0 +1,71 @@
+"""From the models and grid that `tune` is given to its candidates."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+from textsift.errors import TextsiftError, listed, quoted
+from textsift.learners.options import option_names
+from textsift.training.models import FAMILIES, Candidate, family_named
+
+_MOST_CANDIDATES = 10_000
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    values = (
+        [getattr(value, "item", lambda value=value: value)() for value in given]
+        if several
+        else [given]
+    )
+    if not values:
+        raise TextsiftError(f"The grid has no values for {quoted(name)}. Give at least one.")
+    return values
+
+
+def usual_models(task: str, names: Iterable[str]) -> list[str]:
+    """Those that can do the task and have all these options."""
+    wanted = set(names)
+    able = [name for name, family in FAMILIES.items() if task in family.tasks]
+    found = [name for name in able if wanted <= set(option_names(FAMILIES[name].options))]
+    if not found:
+        raise TextsiftError(
+            f"No model for {task} has all the options {listed(sorted(wanted))}. "
+            f"Name some with --model, from {listed(able)}."
+        )
+    return found
+
+
+def combinations(
+    models: Sequence[str], grid: Mapping[str, Any], fixed: Mapping[str, Any]
+) -> list[tuple[Candidate, dict[str, Any]]]:
+    """Each candidate and its values from the grid. An option goes to the models that have it."""
+    if both := grid.keys() & fixed.keys():
+        raise TextsiftError(f"{listed(both)} is in both --grid and --set. Give it once.")
+    known = {model: option_names(family_named(model).options) for model in models}
+    for name in (*grid, *fixed):
+        if not any(name in names for names in known.values()):
+            Candidate.of(max(known, key=lambda model: len(known[model])), {name: None})
+    found = []
+    for model, names in known.items():
+        own = {name: _values(name, values) for name, values in grid.items() if name in names}
+        if (count := math.prod(map(len, own.values()))) > _MOST_CANDIDATES:
+            raise TextsiftError(
+                f"The grid has {count:,} combinations, over the limit of {_MOST_CANDIDATES:,}. "
+                "Give fewer values."
+            )
+        shared = {name: value for name, value in fixed.items() if name in names}
+        for values in product(*own.values()):
+            chosen = dict(zip(own, values, strict=True))
+            candidate = Candidate.of(model, shared | chosen)
+            found.append((candidate, {name: _shown(candidate, name, chosen[name]) for name in own}))
+    return found
+
+
+def _shown(candidate: Candidate, name: str, given: object) -> object:
+    """A number as a number, and anything else as it was given."""
+    parsed = getattr(candidate.options, name)
+    if isinstance(parsed, int | float):
+        return parsed
+    return given if isinstance(given, str | bool | list | tuple | None) else str(given)

@@ -1,0 +1,68 @@
+"""The training rows, shuffled, as every candidate sees them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textsift.arrays import Array, Integers
+from textsift.data.examples import Examples, Inputs
+from textsift.learners.protocol import Learner
+from textsift.runtime.workers import Workers
+from textsift.tasks.base import Answers, Head, Targets, Task
+from textsift.text.texts import Texts, cut
+from textsift.text.tokens import HASH_FACTOR
+from textsift.training.folds import Folds, make_folds
+from textsift.training.models import Candidate
+from textsift.training.settings import Settings
+
+_PIECES, _SMALLEST_PIECE, _LARGEST_PIECE = 8, 1 << 18, 1 << 22
+
+
+@dataclass(frozen=True)
+class Rows:
+    task: Task
+    settings: Settings
+    order: Integers
+    """Each row's place in the data."""
+    inputs: Inputs
+    answers: Answers
+    groups: Array | None
+    dates: Array | None
+    plain: Head
+    targets: Targets
+
+    @classmethod
+    def shuffled(cls, examples: Examples, task: Task, settings: Settings) -> "Rows":
+        order = np.random.default_rng(settings.seed).permutation(len(examples.inputs))
+        weights = np.ones(len(order)) if examples.weights is None else examples.weights[order]
+        answers = Answers(examples.answers[order], (weights / weights.mean()).astype(np.float32))
+        groups, dates = (
+            None if column is None else column[order]
+            for column in (examples.groups, examples.dates)
+        )
+        plain, targets = task.plain_head(answers, settings.balance), task.targets(answers)
+        return cls(
+            task, settings, order, examples.inputs[order], answers, groups, dates, plain, targets
+        )
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def learner(self, candidates: Sequence[Candidate], workers: Workers) -> Learner:
+        """For candidates whose options have the same `reading`."""
+        texts, first = self.inputs.texts, candidates[0]
+        if cleaning := first.options.cleaning:
+            pieces = cut(texts.lengths, _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE)
+            texts = Texts.joined(workers.map(lambda rows: cleaning.apply(texts[rows]), pieces))
+        inputs, variants = Inputs(texts, self.inputs.columns), [one.options for one in candidates]
+        return first.family.learner(inputs, self.targets, variants, self.settings.seed, workers)
+
+    def folds(self, learner: Learner) -> Folds:
+        fingerprints = learner.fingerprints
+        if self.inputs.columns is not None:
+            # Rows with no text are no copies of each other, even where their columns agree.
+            own = (2 * np.arange(len(self), dtype=np.uint64) + 1) * HASH_FACTOR
+            fingerprints = np.where(self.inputs.texts.lengths > 0, fingerprints, own)
+        strata = self.task.strata(self.answers.values)
+        return make_folds(self.settings.folds, strata, fingerprints, self.groups, self.dates)

@@ -1,0 +1,167 @@
+"""Cross-validates many candidates on the same folds, and fits the best."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from textsift.arrays import Floats, Integers
+from textsift.errors import TextsiftError
+from textsift.learners.protocol import Learner
+from textsift.runtime.workers import Workers
+from textsift.tasks.base import Head
+from textsift.tasks.quality import merit
+from textsift.training.fit import Fitted, Validation, calibrates, final_trial, fold_trials
+from textsift.training.folds import Folds
+from textsift.training.heads import Answered, OutOfFold, fit_head
+from textsift.training.models import Candidate
+from textsift.training.rows import Rows
+from textsift.training.search import Choice, choose
+
+_TRAINING_ROWS_SCORED = 5000
+
+
+@dataclass(frozen=True)
+class Tried:
+    number: int
+    """The candidate's place among all of them."""
+    seconds: float
+    by_fold: Floats
+    """The metric in each fold, or NaN where it is undefined."""
+    on_training: float
+    error: TextsiftError | None = None
+
+    def mean(self, without: int | None = None) -> float:
+        values = self.by_fold if without is None else np.delete(self.by_fold, without)
+        defined = values[~np.isnan(values)]
+        return float(defined.mean()) if len(defined) else math.nan
+
+
+@dataclass(frozen=True)
+class _Leader:
+    tried: Tried
+    learner: Learner
+    choice: Choice
+    head: Head
+
+
+@dataclass(frozen=True)
+class Tuned:
+    fitted: Fitted
+    tried: list[Tried]
+    """The best first."""
+    fold_of: Integers
+    """For each row, in the data's order."""
+
+
+class _Contest:
+    """Keeps the best candidate so far, and for each fold the answers of the best on the others."""
+
+    def __init__(self, rows: Rows, metric: str, scorer_bytes: int | None, workers: Workers) -> None:
+        self.rows, self.metric, self.scorer_bytes, self.workers = (
+            rows,
+            metric,
+            scorer_bytes,
+            workers,
+        )
+        self.tried: list[Tried] = []
+        self.folds: Folds | None = None
+        self.leader: _Leader | None = None
+        self.unbiased: dict[int, tuple[float, Answered]] = {}
+
+    def merit(self, tried: Tried, without: int | None = None) -> float:
+        return -math.inf if math.isnan(mean := tried.mean(without)) else merit(self.metric, mean)
+
+    def _value(self, answered: Answered) -> float:
+        return answered.measure(self.rows.task).metrics.get(self.metric, math.nan)
+
+    def enter(self, number: int, candidate: Candidate, learner: Learner, recipe: object) -> None:
+        rows, started = self.rows, time.perf_counter()
+        folds = self.folds = self.folds or rows.folds(learner)
+        choice = choose(rows, candidate, learner, recipe, folds, self.workers)
+        first, *trials = fold_trials(choice, folds)
+        trained_on = first.train & (np.cumsum(first.train) <= _TRAINING_ROWS_SCORED)
+        scored = first.validate | trained_on
+        trials.insert(0, replace(first, validate=scored))
+        both, *others = (one.scores for one in learner.fit(rows.targets, trials, self.scorer_bytes))
+        held_out = OutOfFold.of([both[first.validate[scored]], *others], rows, folds)
+        head, answered = fit_head(rows, held_out, calibrates(rows, candidate), self.workers)
+        own = Answered.by(
+            rows.task, head, both[trained_on[scored]], rows.answers.values[trained_on]
+        )
+        places = [np.flatnonzero(held_out.fold_of == fold) for fold in range(len(folds))]
+        by_fold = np.array([self._value(answered[part]) for part in places])
+        tried = Tried(number, time.perf_counter() - started, by_fold, self._value(own))
+        self.tried.append(tried)
+        if self.leader is None or self.merit(tried) > self.merit(self.leader.tried):
+            self.leader = _Leader(tried, learner, choice, head)
+        chose = choice.chose[folds.validated]
+        for fold, part in enumerate(places):
+            elsewhere = self.merit(tried, without=fold)
+            if fold not in self.unbiased or elsewhere > self.unbiased[fold][0]:
+                self.unbiased[fold] = elsewhere, answered[part[~chose[part]]]
+
+    def fail(self, number: int, error: TextsiftError) -> None:
+        self.tried.append(Tried(number, 0.0, np.empty(0), math.nan, error))
+
+
+def _by_reading(candidates: Sequence[Candidate]) -> Iterator[list[int]]:
+    groups: dict[object, list[int]] = {}
+    for number, candidate in enumerate(candidates):
+        groups.setdefault(candidate.options.reading, []).append(number)
+    return iter(groups.values())
+
+
+def _run(contest: _Contest, candidates: Sequence[Candidate], deadline: float) -> None:
+    """The deadline applies once one candidate has a result."""
+    workers = contest.workers
+    for numbers in _by_reading(candidates):
+        workers.check()
+        workers.begin("Finding features")
+        try:
+            learner = contest.rows.learner([candidates[number] for number in numbers], workers)
+        except TextsiftError as error:
+            for number in numbers:
+                contest.fail(number, error)
+            continue
+        for number, recipe in zip(numbers, learner.recipes(), strict=True):
+            workers.stop_at(deadline if contest.leader else math.inf)
+            workers.check()
+            workers.begin(f"Trying {len(contest.tried) + 1:,} of {len(candidates):,}")
+            try:
+                contest.enter(number, candidates[number], learner, recipe)
+            except TextsiftError as error:
+                contest.fail(number, error)
+        workers.stop_at(deadline if contest.leader else math.inf)
+
+
+def tune(
+    rows: Rows,
+    candidates: Sequence[Candidate],
+    metric: str,
+    deadline: float,
+    scorer_bytes: int | None,
+    workers: Workers,
+) -> Tuned:
+    contest = _Contest(rows, metric, scorer_bytes, workers)
+    with suppress(TimeoutError):
+        _run(contest, candidates, deadline)
+    workers.stop_at(math.inf)
+    best, folds = contest.leader, contest.folds
+    if best is None or folds is None:
+        raise next(tried.error for tried in contest.tried if tried.error)
+    if math.isnan(best.tried.mean()):
+        raise TextsiftError(f"No fold has the rows to measure {metric}. Choose another --metric.")
+
+    workers.begin("Fitting the best")
+    candidate = candidates[best.tried.number]
+    trial = final_trial(rows, candidate, best.choice)
+    (final,) = best.learner.fit(rows.targets, [trial], scorer_bytes)
+    answered = Answered.joined([part for _, part in contest.unbiased.values()])
+    validation = Validation.of(rows, folds, answered)
+    fitted = Fitted.of(rows, candidate, best.learner, best.choice, final, best.head, validation)
+    ranked = sorted(contest.tried, key=lambda tried: -contest.merit(tried))
+    return Tuned(fitted, ranked, folds.fold_of[np.argsort(rows.order)])
