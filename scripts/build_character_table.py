@@ -18,6 +18,8 @@ TABLE = Path(__file__).parents[1] / "src/textsift/text/characters.npz"
 
 SPACE, LETTER, SINGLE, MARK, SEQUENCE = range(5)
 UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
+SHAPES = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d", "Sc": "$"}
 LOOKALIKES = {
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",
     "\N{LEFT SINGLE QUOTATION MARK}": "'",
@@ -66,6 +68,21 @@ def entry(character: str) -> int:
     return kind_of(character) << 29 | unicodedata.combining(character) << 21 | ord(character)
 
 
+def shape(character: str) -> int:
+    """What a tagger sees of a character: its case or script, or 0 if it only modifies another."""
+    first = unicodedata.normalize("NFD", LOOKALIKES.get(character) or character)[0]
+    name, category = unicodedata.name(first, ""), unicodedata.category(first)
+    if category[0] == "M" or category == "Cf":
+        return 0
+    if category in SHAPES:
+        return ord(SHAPES[category])
+    if category[0] == "L":
+        return 128 + next(
+            (at for at, script in enumerate(SCRIPTS, 1) if name.startswith(script)), 0
+        )
+    return ord(first) if first.isascii() and first.isprintable() else ord(category[0])
+
+
 def main() -> None:
     if unicodedata.unidata_version != UNICODE_VERSION:
         sys.exit(f"This needs a Python with Unicode {UNICODE_VERSION}, such as 3.13.")
@@ -81,7 +98,8 @@ def main() -> None:
             entries.append(SEQUENCE << 29 | len(folded) << 21 | len(sequences))
             sequences.extend(map(entry, folded))
     table = np.array(entries + sequences, dtype=np.uint32)
-    np.savez_compressed(TABLE, steps=np.diff(table, prepend=np.uint32(0)))
+    shapes = np.array([shape(chr(point)) for point in range(sys.maxunicode + 1)], dtype=np.uint8)
+    np.savez_compressed(TABLE, steps=np.diff(table, prepend=np.uint32(0)), shapes=shapes)
 
 
 if __name__ == "__main__":

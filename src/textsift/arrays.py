@@ -1,4 +1,4 @@
-"""The kinds of NumPy array that pass between layers, and their names in a model file."""
+"""The kinds of NumPy array that pass between layers, and ways to lay them out."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +11,19 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Keys = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
+
+
+def bounds_of(lengths: Array) -> Integers:
+    """Where runs of these lengths start and end, laid one after another."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def runs(starts: Array, lengths: Array) -> Integers:
+    """The positions in each run, one run after another."""
+    bounds = bounds_of(lengths)
+    return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
 
 
 def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

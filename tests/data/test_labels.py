@@ -123,7 +123,7 @@ def test_decimal_commas(read):
         -1.25,
         4,
     ]
-    with pytest.raises(TextsiftError, match="thousands or decimals"):
+    with pytest.raises(TextsiftError, match="thousands or for decimals"):
         read({"score": ["1,250", "900"]}, task="regression")
 
 

@@ -165,3 +165,61 @@ def test_a_rare_category_stays_out_of_the_file():
     model = textsift.train(data, feature="who")
     assert "who=ann@example.com" in model.training["coefficients"]
     assert b"ann@" not in model.to_bytes()
+
+
+@pytest.mark.parametrize("model", ["auto", "ridge"])
+def test_a_constant_column_gets_no_weight(model):
+    data = {"x": np.arange(200.0), "k": [0.1] * 200, "y": np.arange(200) * 1.5 + 0.25}
+    found = textsift.train(data, feature="*", label="y", model=model).training["coefficients"]
+    assert found == pytest.approx({"x": 1.5, "k": 0}, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1,500.0", "2,000", "500", "NA"],
+        ["1.500,0", "2.000", "500", "-"],
+        ["1\u00a0500,0", "2\u202f000", "500 €", ""],
+    ],
+)
+def test_thousands_are_read_as_the_column_shows(cells):
+    data = {"x": cells * 3, "y": [1.5, 2.0, 0.5, 4 / 3] * 3}
+    model = textsift.train(data, feature="x", model="ridge", options={"alpha": 0})
+    assert model.training["coefficients"]["x"] == pytest.approx(0.001, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1.550", "994", "2.000"], "thousands or for decimals"),
+        (["5.7 kg", "6 kg", "1 kg"], "'5.7 kg'.*--category"),
+        (["2024-01-02", "2024-01-03", "2025-01-01"], "--category"),
+    ],
+)
+def test_what_may_not_be_a_plain_number_is_refused(cells, message, saved):
+    path = saved("a.csv", "x;y\n" + "".join(f"{cell};{n},5\n" for n, cell in enumerate(cells * 2)))
+    with pytest.raises(textsift.TextsiftError, match=message):
+        textsift.train(path, feature="x", label="y")
+
+
+def test_a_new_category_is_named_and_a_respelled_one_is_known(caplog):
+    data = {"zip": ["02134", "10001"] * 10, "paid": [True, False] * 10, "label": ["a", "b"] * 10}
+    model = textsift.train(data, category="zip", feature="paid")
+    rows = [{"zip": "2134", "paid": "1"}, {"zip": "02134", "paid": "TRUE"}]
+    assert np.array_equal(*model.predict_proba(rows))
+    assert "never saw" not in caplog.text
+    model.predict([{"zip": "999", "paid": True}])
+    assert "never saw the category 'zip=999'" in caplog.text
+
+
+def test_a_file_of_stop_words_is_not_written_over(saved):
+    stops = saved("stop.txt", "bala\n")
+    with pytest.raises(textsift.TextsiftError, match="is an input"):
+        textsift.train(*corpus("binary"), model="nb", options={"stop_words": stops}, output=stops)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_separable_column_settles(seed, caplog):
+    stars = np.random.default_rng(seed).integers(1, 6, 200)
+    textsift.train({"stars": stars, "label": stars > 3}, feature="stars", model="logistic")
+    assert "settled" not in caplog.text

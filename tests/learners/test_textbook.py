@@ -180,7 +180,7 @@ def test_naive_bayes_counts_numbers_and_refuses_negative_ones():
     theirs = MultinomialNB().fit(inputs, data["high"]).predict_proba(inputs)
     assert ours.predict_proba(data) == pytest.approx(theirs, abs=1e-5)
     with pytest.raises(textsift.TextsiftError, match=r"'tiny' holds -.*--model logistic"):
-        textsift.train(data, feature="tiny", **options)
+        textsift.train(data, feature=["tiny", "year"], **options)
 
 
 @pytest.mark.parametrize("model", ["auto", "linear", "ridge"])

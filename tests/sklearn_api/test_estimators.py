@@ -69,11 +69,15 @@ def test_classes_keep_their_type_and_their_columns():
     assert fitted.classes_.tolist() == [-1, 2, 5, 10]
     assert fitted.predict(["refund", "parcel"]).tolist() == [2, 10]
     assert fitted.predict_proba(["parcel"]).argmax() == 3
+    assert fitted.model_.predict(["parcel"]) == [10]
 
 
-def test_several_labels_as_a_matrix():
+@pytest.mark.parametrize("no", [0, -1])
+def test_several_labels_as_a_matrix(no):
     texts, labels = corpus("multilabel")
-    fitted = TextClassifier().fit(texts, MultiLabelBinarizer().fit_transform(labels))
+    fitted = TextClassifier().fit(
+        texts, np.where(MultiLabelBinarizer().fit_transform(labels), 1, no)
+    )
     assert fitted.predict(["refund captcha bala"]).tolist() == [[1, 0, 1]]
 
 

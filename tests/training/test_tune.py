@@ -136,3 +136,10 @@ def test_train_aims_for_its_metric():
         for metric in (None, "macro_f1")
     )
     assert aimed > plain + 0.05
+
+
+def test_rows_that_one_candidate_cannot_tell_apart_share_a_fold():
+    texts, labels = corpus("binary", rows=100)
+    texts = [f"{word} {text}" for word in ("the", "and", "of") for text in texts]
+    found = textsift.tune(texts, labels * 3, model="nb", grid={"stop_words": ["none", "english"]})
+    assert (found.folds.reshape(3, -1) == found.folds[:100]).all()

@@ -23,9 +23,11 @@ _SHARED_WITH_TEST = ("keep_label", "drop_label", "encoding", "separator", "heade
 class Job:
     """What comes before and after the fitting, for `train` and `tune` alike."""
 
-    def __init__(self, output: Location | None, workers: Workers) -> None:
+    def __init__(self, output: Location | None, workers: Workers, values: Iterable[object]) -> None:
+        """`values` are those of the model's options, some of which may name files."""
         self.workers, self._output = workers, output
         self._test: Dataset | None = None
+        self._spare(values)
 
     def _spare(self, inputs: Iterable[object]) -> None:
         if self._output is not None:
@@ -93,6 +95,6 @@ def train(
             f"The model {model!r} chooses its settings on folds, so it cannot have --folds 0. "
             "Add --model linear."
         )
-    job = Job(output, Workers(threads, progress))
+    job = Job(output, Workers(threads, progress), (options or {}).values())
     dataset = job.read(data, labels, test, arguments)
     return job.finish(train_model(dataset, candidate, settings, job.workers), threads)

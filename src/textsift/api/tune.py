@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from numbers import Real
 from typing import Any, Unpack
 
@@ -15,7 +16,7 @@ from textsift.data.destination import Location
 from textsift.errors import TextsiftError, counted, notify, quoted
 from textsift.runtime.workers import Progress, Workers
 from textsift.training import tune as tuning
-from textsift.training.grid import combinations, usual_models
+from textsift.training.grid import combinations, several, usual_models
 from textsift.training.settings import check_settings
 from textsift.training.train import assemble, prepare
 
@@ -73,11 +74,14 @@ def tune(
         raise TextsiftError("tune compares models on folds, so it cannot have --folds 0.")
     if not all(isinstance(part, Mapping | None) for part in (grid, options)):
         raise TextsiftError("grid and options are dictionaries, such as grid={'C': [0.1, 1, 10]}.")
-    grid, options = grid or {}, options or {}
-    models = [model] if isinstance(model, str) else model
+    grid, options = (
+        {name: several(name, given) for name, given in (grid or {}).items()},
+        options or {},
+    )
+    models = [] if model is None else several("model", model)
     entries = combinations(models, grid, options) if models else []
 
-    job = Job(output, Workers(threads, progress))
+    job = Job(output, Workers(threads, progress), [*options.values(), *chain(*grid.values())])
     dataset = job.read(data, labels, test, arguments)
     entries = entries or combinations(
         usual_models(dataset.task, {**grid, **options}), grid, options
@@ -93,6 +97,10 @@ def tune(
     if untried := len(candidates) - len(results):
         notify(
             f"The time limit left {counted(untried, 'candidate')} of {len(candidates):,} untried."
+        )
+    if unmeasured := int(np.isnan(tuned.tried[0].by_fold).sum()):
+        notify(
+            f"The means leave out {counted(unmeasured, 'fold')} with too few rows to measure {metric}."
         )
     trained = job.finish(assemble(dataset, rows, tuned.fitted), threads)
     return Tuning(trained, metric, results, untried, tuned.fold_of)

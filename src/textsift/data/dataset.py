@@ -80,7 +80,8 @@ class Dataset:
         label = columns.select(table, roles.label, "--label")
         categories = columns.select(table, roles.category, "--category")
         others = columns.select(table, roles.feature, "--feature")
-        others = [name for name in others if name not in categories]
+        spoken_for = {*label, *self._special.values(), *roles.text} - set(roles.feature)
+        others = [name for name in others if name not in {*categories, *spoken_for}]
         numbers = [name for name in others if test or features.holds_numbers(frame[name])]
         categories = [*(name for name in others if name not in numbers), *categories]
         taken = [*label, *self._special.values(), *numbers, *categories]

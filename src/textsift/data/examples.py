@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textsift.arrays import Array, Floats, Integers, Keys, Mask
+from textsift.arrays import Array, Floats, Integers, Keys, Mask, bounds_of, runs
 from textsift.text.texts import Texts
 
 Label = str | int | float | bool
@@ -47,16 +47,33 @@ class Columns:
 
 @dataclass(slots=True)
 class Inputs:
-    """All that a model sees of some rows."""
+    """All that a model sees of some rows. It gives an answer for each *item*: a row, or a token."""
 
     texts: Texts
+    """One for each item."""
     columns: Columns | None = None
+    bounds: Integers | None = None
+    """For tagging, row r is the tokens texts[bounds[r] : bounds[r + 1]]."""
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.texts) if self.bounds is None else len(self.bounds) - 1
 
     def __getitem__(self, rows: slice | Array) -> "Inputs":
-        return Inputs(self.texts[rows], self.columns and self.columns[rows])
+        bounds = None if self.bounds is None else bounds_of(np.diff(self.bounds)[rows])
+        return Inputs(self.texts[self.items(rows)], self.columns and self.columns[rows], bounds)
+
+    def items(self, rows: slice | Array) -> slice | Array:
+        """Those of these rows."""
+        if self.bounds is None:
+            return rows
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(len(self))
+            return slice(self.bounds[start], self.bounds[stop])
+        return runs(self.bounds[:-1][rows], np.diff(self.bounds)[rows])
+
+    def spread(self, values: Array) -> Array:
+        """From a value for each row to one for each item."""
+        return values if self.bounds is None else np.repeat(values, np.diff(self.bounds), axis=0)
 
 
 @dataclass(frozen=True)

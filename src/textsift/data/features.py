@@ -1,6 +1,7 @@
 """Numeric and categorical columns as inputs."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,26 +14,41 @@ from textsift.data.frames import as_strings
 from textsift.data.table import likeness
 from textsift.errors import TextsiftError, counted, notify, quoted
 
-_MISSING = r"(?i)^\s*(nan|#?n/?a|null)\s*$"
+_MISSING = r"(?i)^\s*(nan|#?n/?a|null|[-?.])\s*$"
+_TRUTHS = {"true": "1", "false": "0"}
+_CODES = 0.02
+"""With this share of cells like 007, a column holds codes."""
 
 
 def _numeric_cells(column: pl.Series) -> pl.Series:
-    """With null for what R, pandas and Excel write in place of a number."""
-    if column.dtype.is_numeric():
+    """With null for what people and programs write in place of a number."""
+    if column.dtype == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return column.cast(pl.Float64).fill_nan(None)
     cells = values.cleaned(as_strings(column))
     return cells.set(cells.str.contains(_MISSING).fill_null(False), None)
 
 
 def holds_numbers(column: pl.Series) -> bool:
-    """Whether most cells are numbers, so that the others are slips. 007 is a code."""
-    if column.dtype != pl.String:
-        return column.dtype.is_numeric()
-    cells = _numeric_cells(column).drop_nulls()
+    """Whether most cells are numbers, so that the others are slips."""
+    name, cells = quoted(column.name), _numeric_cells(column).drop_nulls()
     if not len(cells):
-        raise TextsiftError(f"The feature column {quoted(column.name)} is blank. Leave it out.")
-    padded = cells.str.contains(r"^\s*0\d+\s*$").any()
-    return not padded and values.look_like_numbers(cells).sum() > len(cells) / 2
+        raise TextsiftError(f"The feature column {name} is blank. Leave it out.")
+    if cells.dtype != pl.String or column.dtype in (pl.Categorical, pl.Enum):
+        return cells.dtype != pl.String and column.dtype != pl.Boolean
+    numbers = values.look_like_numbers(cells).sum() > len(cells) / 2
+    if numbers and cells.str.contains(r"^\s*0\d+\s*$").sum() <= _CODES * len(cells):
+        return True
+    with_digits = cells.filter(cells.str.contains(r"^\W*\d"))
+    if len(with_digits) > len(cells) / 2 and cells.n_unique() > len(cells) / 5:
+        raise TextsiftError(
+            f"The feature column {name} holds values such as {quoted(with_digits[0])}, which are no "
+            "plain numbers. Save them as numbers, or give --category to take each as a name."
+        )
+    if numbers:
+        notify(f"Reading {name} as categories, since its numbers have leading zeros.")
+    return False
 
 
 def _numbers(column: pl.Series, decimal_commas: bool, first_row: int) -> Floats:
@@ -41,12 +57,13 @@ def _numbers(column: pl.Series, decimal_commas: bool, first_row: int) -> Floats:
 
 
 def _levels(column: pl.Series, name: str, place: int, names: dict[int, str]) -> Keys:
-    """Categories that differ only in case, surrounding space or a final .0 are the same."""
+    """Categories that differ only in case, space, leading zeros or a final .0 are the same."""
     distinct, positions = values.encode(values.cleaned(as_strings(column)))
     keys = np.zeros(len(distinct) + 1, np.uint64)
     counts = np.bincount(positions + 1, minlength=len(keys))[1:]
     for number in np.argsort(counts, kind="stable"):
-        identity = f"{place} {likeness(distinct[number])}".encode()
+        alike = re.sub(r"^0+(?=\d+$)", "", likeness(distinct[number]))
+        identity = f"{place} {_TRUTHS.get(alike, alike)}".encode()
         key = keys[number] = int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest()) | 2
         names[key] = " ".join(f"{name}={distinct[number].strip()}".splitlines())
     return keys[positions]

@@ -71,7 +71,7 @@ def python_table(data: Any) -> Table:
 
 
 def as_strings(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
         raise TextsiftError(
             f"The column {quoted(column.name)} holds {column.dtype} values, not text. "
             "Choose another."

@@ -112,7 +112,7 @@ def _chain(name: str, tables: list[Table]) -> Table:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -132,7 +132,7 @@ def open_table(data: Any, options: FileOptions) -> Table:
     else:
         return python_table(data)
     name = str(locations[0])
-    with _explained(name):
+    with explained(name):
         sources = [source for location in locations for source in resolve(location)]
         if len(sources) > 1 and all(source.path and source.path.is_dir() for source in sources):
             tables = [_read_class_folders(name, sources, options)]
@@ -142,7 +142,7 @@ def open_table(data: Any, options: FileOptions) -> Table:
     table = tables[0] if len(tables) == 1 else _chain(name, tables)
 
     def batches() -> Iterator[pl.DataFrame]:
-        with _explained(table.name):
+        with explained(table.name):
             yield from table.batches()
 
     paths = tuple(source.path for source in sources if source.path)

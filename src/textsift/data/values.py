@@ -22,7 +22,7 @@ _FLAGS = {
     **dict.fromkeys(("", "na", "n/a", "#n/a", "nan", "null"), BLANK),
 }
 _NUMBER = r"^[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?$"
-_GROUPED = r"^[-+]?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3})+,\d+)$"
+_THOUSANDS = (r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$", r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$")
 _NOT_A_NUMBER = r"(?i)^([-+]?(nan|inf|infinity)|#?n/?a|null|none|[-?.])$"
 _LARGEST_AMOUNT = 1e150
 
@@ -71,11 +71,12 @@ def flags(column: pl.Series) -> Array | None:
 
 def _bare(strings: pl.Series) -> pl.Series:
     """Without the space, currency or percent sign that a spreadsheet may have saved."""
-    return strings.str.replace("\N{MINUS SIGN}", "-").str.replace_all(r"^[\s$€£¥]+|[\s%€]+$", "")
+    strings = strings.str.replace("\N{MINUS SIGN}", "-")
+    return strings.str.replace_all(r"^[\s$€£¥]+|[\s%€]+$|[\u00a0\u202f]", "")
 
 
 def look_like_numbers(strings: pl.Series) -> pl.Series:
-    return _bare(strings).str.contains(f"{_NUMBER}|{_GROUPED}")
+    return _bare(strings).str.contains("|".join([_NUMBER, *_THOUSANDS]))
 
 
 def is_numeric(column: pl.Series) -> bool:
@@ -103,6 +104,28 @@ def first_wrong(column: pl.Series, role: str, wrong: pl.Series, first_row: int =
     return f"The {role} column {quoted(column.name)} holds {cell}"
 
 
+def _ungrouped(column: pl.Series, decimal_commas: bool) -> pl.Series:
+    """Without marks for thousands. The column's other cells tell what 1,234 or 1.234 means."""
+    cells = _bare(column)
+    marked = cells.filter(cells.str.contains(r"[.,]"))
+    by_commas, by_points = (marked.str.contains(pattern) for pattern in _THOUSANDS)
+    unclear = marked.str.contains(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")
+    commas = marked.str.contains(",", literal=True)
+    point_decimals = (~unclear & (by_commas | ~commas & ~by_points)).any()
+    comma_decimals = (~unclear & (by_points | commas & ~by_commas)).any()
+    if point_decimals == comma_decimals:
+        doubtful = marked.filter(unclear & (commas != (decimal_commas and not point_decimals)))
+        if len(doubtful):
+            raise TextsiftError(
+                f"In the column {quoted(column.name)}, {quoted(doubtful[-1])} could have a mark for "
+                "thousands or for decimals. Save the numbers with no mark for thousands, and with "
+                + ("a decimal comma." if decimal_commas else "a decimal point.")
+            )
+        return column
+    grouped = cells.str.contains(_THOUSANDS[comma_decimals]).fill_null(False)
+    return cells.str.replace_all(",."[comma_decimals], "", literal=True).zip_with(grouped, column)
+
+
 def amounts(
     column: pl.Series,
     role: str,
@@ -113,17 +136,7 @@ def amounts(
     """Finite numbers, with NaN for a blank."""
     if column.dtype == pl.List:
         raise TextsiftError(f"The {role} column {quoted(column.name)} holds lists, not numbers.")
-    if column.dtype == pl.String:
-        commas = _bare(column.filter(column.str.contains(",", literal=True)))
-        grouped = commas.filter(commas.str.contains(_GROUPED))
-        unclear = len(grouped) == len(commas) and not decimal_commas
-        if len(grouped) and (unclear or numbers(grouped).is_nan().any()):
-            raise TextsiftError(
-                f"In the column {quoted(column.name)}, "
-                f"the comma in {quoted(grouped[-1])} could mark "
-                "thousands or decimals. Save the numbers with a decimal point and no other mark."
-            )
-    parsed = numbers(column)
+    parsed = numbers(_ungrouped(column, decimal_commas) if column.dtype == pl.String else column)
     if (wrong := (parsed.is_nan() | (parsed.abs() > _LARGEST_AMOUNT)).fill_null(False)).any():
         raise TextsiftError(
             f"{first_wrong(column, role, wrong, first_row)}, which is not a usable number. {remedy}"

@@ -34,6 +34,8 @@ class AdditiveScorer:
     text: LinearScorer | CountScorer
     columns: ColumnWeights | None
     names: Names
+    stretch: float = 1.0
+    """What a textbook model's own scores are multiplied by, to be about the size of log odds."""
 
     @property
     def outputs(self) -> int:
@@ -63,7 +65,7 @@ class AdditiveScorer:
         if self.columns is not None:
             arrays |= prefixed("columns.", self.columns.to_arrays())
         form = next(name for name, kind in _TEXT_SCORERS.items() if isinstance(self.text, kind))
-        return {"text": form, **settings}, arrays
+        return {"text": form, "stretch": self.stretch, **settings}, arrays
 
     @classmethod
     def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
@@ -73,6 +75,7 @@ class AdditiveScorer:
             text,
             ColumnWeights.from_arrays(columns, text.outputs) if columns else None,
             Names.from_arrays(under("names.", arrays), len(text.keys)),
+            float(settings["stretch"]),
         )
 
 

@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from textsift.arrays import Array, Floats, Integers, Keys
-from textsift.data.examples import Columns
+from textsift.arrays import Array, Floats, Integers, Keys, Mask
+from textsift.data.examples import Columns, Inputs
+from textsift.errors import listed, notify
 from textsift.tasks.base import Scores
 from textsift.text.names import FEWEST_TEXTS, Names
 
@@ -42,6 +43,12 @@ class ColumnWeights:
             known |= places >= 0
         return Scores(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT).astype(np.float32), known)
 
+    def notify_unknown(self, columns: Columns) -> None:
+        given = np.array(list(columns.level_names), np.uint64)
+        if unknown := given[_places(self.levels, given) < 0].tolist():
+            names = listed((columns.level_names[key] for key in unknown), most=5)
+            notify(f"The model never saw the category {names}, which adds nothing to its score.")
+
     def to_arrays(self) -> dict[str, Array]:
         arrays = {name: part for name, part in vars(self).items() if name != "level_names"}
         return arrays | self.level_names.to_arrays()
@@ -68,27 +75,31 @@ class ColumnFeatures:
     is penalised in inverse proportion to its entry in `variances`.
     """
 
-    def __init__(self, columns: Columns, *, units: str) -> None:
+    def __init__(self, inputs: Inputs, *, units: str) -> None:
         """`units` is "own", "standard" for equal penalties on equal spreads, or "counts"."""
         from scipy import sparse
 
+        columns = inputs.columns
+        assert columns is not None
         numbers, count = columns.numbers, columns.numbers.shape[1]
         given = np.maximum(np.count_nonzero(~np.isnan(numbers), axis=0), 1)
         self._centres = np.nansum(numbers, axis=0) / given * (units != "counts")
+        constant = np.fmin.reduce(numbers) == np.fmax.reduce(numbers)
+        if units != "counts":  # A mean is rounded, and what it left over would be learned.
+            self._centres[constant] = np.fmax.reduce(numbers)[constant]
         numbers = np.nan_to_num(numbers - self._centres)
         self._turn: Floats = np.eye(count)
         variances: Floats = np.ones(count)
         if count and units != "counts":
             self._turn, variances = _whitening(numbers, standard=units == "standard")
         rows, places = np.nonzero(columns.levels)
-        self._levels, numbered, sizes = np.unique(
-            columns.levels[rows, places], return_inverse=True, return_counts=True
-        )
+        self._levels, numbered = np.unique(columns.levels[rows, places], return_inverse=True)
         shape = len(numbers), len(self._levels)
         ones = sparse.csr_array((np.ones(len(rows)), (rows, numbered)), shape)
         turned = sparse.csr_array(np.einsum("ij,jk->ik", numbers, self._turn))
         self.matrix: Any = sparse.hstack([turned, ones], "csr", np.float32)
         self.variances = np.concatenate([variances, np.ones(len(self._levels))])
+        sizes = np.bincount(numbered, _first_of_their_kind(inputs)[rows], len(self._levels))
         order = np.argsort(-sizes, kind="stable")
         lines = "".join(columns.level_names[key] + "\n" for key in self._levels[order].tolist())
         self._names = Names.of(order, lines, int(np.count_nonzero(sizes >= FEWEST_TEXTS)))
@@ -102,6 +113,16 @@ class ColumnFeatures:
         slopes = np.einsum("jk,ko->jo", self._turn, solved[:count])
         levels = np.ascontiguousarray(solved[count:], np.float32)
         return ColumnWeights(self._centres, slopes, self._levels, levels, self._names)
+
+
+def _first_of_their_kind(inputs: Inputs) -> Mask:
+    """For each row, whether no earlier one has the same text. A blank text is like no other."""
+    if inputs.columns is None or not inputs.columns.levels.size:
+        return np.ones(len(inputs), np.bool_)
+    import polars as pl
+
+    texts = pl.Series(inputs.texts.strings(), dtype=pl.String)
+    return (texts.is_first_distinct() | (texts == "")).to_numpy()
 
 
 def _whitening(centred: Floats, standard: bool) -> tuple[Floats, Floats]:

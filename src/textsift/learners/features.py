@@ -134,8 +134,8 @@ class Limits:
             )
         return TextsiftError(
             f"With min_df={self.min_df} there are no words to learn from: none occurs in "
-            f"{np.ceil(least):,.0f} or more of the {rows:,} texts. Check --text, or lower it, as "
-            "in --model linear --set min_df=1."
+            f"{np.ceil(least):,.0f} or more of the {rows:,} texts. Check --text, or lower it: "
+            "every model but auto takes --set min_df=1."
         )
 
 

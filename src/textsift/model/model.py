@@ -14,7 +14,7 @@ from textsift.errors import TextsiftError
 from textsift.learners.additive import AdditiveScorer
 from textsift.learners.protocol import Scorer
 from textsift.model import container
-from textsift.model.coefficients import coefficients
+from textsift.model.coefficients import coefficients, column_weights
 from textsift.runtime.workers import Workers
 from textsift.tasks import TASKS
 from textsift.tasks.base import Head, Task
@@ -122,6 +122,8 @@ class Model:
             piece.texts = self.cleaning.apply(piece.texts)
             return finish(self.head.apply(self.scorer.score(piece)))
 
+        if isinstance(texts, Inputs) and texts.columns and (weights := column_weights(self.scorer)):
+            weights.notify_unknown(texts.columns)
         if len(texts) <= 1:
             return answer(slice(None))
         lengths = (

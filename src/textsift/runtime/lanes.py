@@ -212,3 +212,13 @@ def exp(_: Any, value: Any) -> Any:
         return builder.bitcast(builder.add(builder.bitcast(series, _INTEGERS), exponent), _FLOATS)
 
     return _lanes(_lanes), emit
+
+
+@intrinsic
+def sqrt(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        prototype = ir.FunctionType(_FLOATS, [_FLOATS])
+        function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.sqrt.v8f32")
+        return builder.call(function, arguments)
+
+    return _lanes(_lanes), emit

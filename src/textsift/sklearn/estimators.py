@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from textsift.api.train import train
 from textsift.arrays import Array, Floats
-from textsift.errors import TextsiftError
+from textsift.data.frames import is_missing
+from textsift.errors import TextsiftError, quoted
 from textsift.model.model import Model
 
 
@@ -26,9 +27,16 @@ def _texts(X: Any) -> Any:
     if len(getattr(X, "shape", ())) != 2:
         return X
     rows = np.asarray(X, object).tolist()
-    if any(isinstance(cell, int | float) and cell == cell for row in rows for cell in row):
-        raise InputError("Expected texts, but got numbers. Pass only the columns of text.")
+    for cell in (cell for row in rows for cell in row):
+        if not (isinstance(cell, str) or is_missing(cell)):
+            raise InputError(
+                f"Expected texts, but got {quoted(cell)}. Pass only columns of strings."
+            )
     return ["\n".join(cell for cell in row if isinstance(cell, str)) for row in rows]
+
+
+def _width(X: Any) -> int:
+    return X.shape[1] if len(getattr(X, "shape", ())) == 2 else 1
 
 
 class _TextEstimator(BaseEstimator):
@@ -36,6 +44,10 @@ class _TextEstimator(BaseEstimator):
 
     model_: Model
     options: Mapping[str, object] | None
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        own = self.options if deep and isinstance(self.options, Mapping) else {}
+        return super().get_params(deep) | {f"options__{name}": value for name, value in own.items()}
 
     def set_params(self, **params: Any) -> Self:
         own = {name: params.pop(name) for name in list(params) if name.startswith("options__")}
@@ -46,6 +58,8 @@ class _TextEstimator(BaseEstimator):
         return self
 
     def _fit(self, X: Any, labels: Any, task: str, sample_weight: Any) -> None:
+        self._columns = _width(X)
+        sample_weight = None if np.ndim(sample_weight) == 0 else sample_weight
         try:
             self.model_ = train(
                 _texts(X), labels, task=task, weight=sample_weight, **self.get_params(deep=False)
@@ -55,6 +69,8 @@ class _TextEstimator(BaseEstimator):
 
     def _answer(self, method: str, X: Any) -> Any:
         check_is_fitted(self)
+        if _width(X) != self._columns:
+            raise InputError(f"X has {_width(X)} columns, but had {self._columns} in fit.")
         try:
             return getattr(self.model_, method)(_texts(X), threads=self.threads)
         except TextsiftError as error:
@@ -97,17 +113,19 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         check_classification_targets(y := _given(y, self))
         if type_of_target(y) == "multilabel-indicator":
             self.classes_: Array = np.arange(np.shape(y)[1])
-            self._fit(X, np.asarray(y, np.int8), "multilabel", sample_weight)
+            self._fit(
+                X, (np.asarray(y) == max(np.max(y), 1)).astype(np.int8), "multilabel", sample_weight
+            )
         else:
-            self.classes_, numbers = np.unique(column_or_1d(y, warn=True), return_inverse=True)
+            self.classes_ = np.unique(y := column_or_1d(y, warn=True))
             task = "binary" if len(self.classes_) == 2 else "multiclass"
-            self._fit(X, numbers, task, sample_weight)
+            self._fit(X, y, task, sample_weight)
         return self
 
     def predict(self, X: Any) -> Array:
         answers = self._answer("predict", X)
         if self.model_.task != "multilabel":
-            return self.classes_[np.array(answers, np.intp)]
+            return np.array(answers, self.classes_.dtype)
         flags = np.zeros((len(answers), len(self.classes_)), np.int64)
         for row, labels in zip(flags, answers, strict=True):
             row[labels] = 1
@@ -117,7 +135,9 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         """A column for each of `classes_`. One that no usable row had gets 0."""
         found = self._answer("predict_proba", X)
         shares = np.zeros((len(found), len(self.classes_)))
-        shares[:, np.array(self.model_.labels)] = found
+        shares[
+            :, np.searchsorted(self.classes_, np.array(self.model_.labels, self.classes_.dtype))
+        ] = found
         return shares
 
     def predict_log_proba(self, X: Any) -> Floats:

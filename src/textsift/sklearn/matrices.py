@@ -75,7 +75,7 @@ def _weigh(
                 cells[at] /= length
 
 
-def weigh(matrix: Any, sublinear: bool, idf: Floats, norm: str | None) -> None:
+def weigh(matrix: Any, idf: Floats, sublinear: bool, norm: str | None) -> None:
     """Turn a matrix of counts into TF-IDF, in place."""
 
     def weigh_rows(rows: slice) -> None:

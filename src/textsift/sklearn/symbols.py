@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from textsift.arrays import Array, Integers, Keys, Mask
+from textsift.arrays import Array, Integers, Keys, Mask, bounds_of
 from textsift.runtime.jit import kernel, signed
 from textsift.runtime.scratch import Scratch
 from textsift.text.tokens import HASH_FACTOR, HASH_SEED, mix
@@ -37,9 +37,7 @@ def _text(points: Array) -> str:
 
 
 def _bounds(strings: Sequence[str], padding: int) -> Integers:
-    bounds = np.zeros(len(strings) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)) + padding, out=bounds[1:])
-    return bounds
+    return bounds_of(np.fromiter(map(len, strings), np.int64, len(strings)) + padding)
 
 
 @cache

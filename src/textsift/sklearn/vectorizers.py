@@ -27,8 +27,23 @@ _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE = 4, 1 << 17, 1 << 23
 _KEPT_SCRATCH = Scratch()
 """For a few documents, where making new working space would take most of the time."""
 _USUAL_PATTERN = text.CountVectorizer().token_pattern
-_ANALYSIS = ("build_analyzer", "build_tokenizer", "_word_ngrams", "_char_ngrams", "_char_wb_ngrams")
+_ANALYSIS = (
+    "build_analyzer",
+    "build_tokenizer",
+    "_word_ngrams",
+    "_char_ngrams",
+    "_char_wb_ngrams",
+    "_count_vocab",
+    "_limit_features",
+    "_sort_features",
+)
 _DTYPES = (np.int32, np.int64, np.float32, np.float64)
+
+# Programs match the start of scikit-learn's messages.
+_ONE_STRING = "Iterable over raw text documents expected, but got one string. Put it in a list."
+_CROSSED = "max_df corresponds to < documents than min_df. Raise max_df or lower min_df."
+_ALL_PRUNED = "After pruning, no terms remain. Lower min_df or raise max_df."
+_EMPTY = "empty vocabulary; perhaps every word is a stop word or a single letter."
 
 
 @dataclass(frozen=True)
@@ -56,15 +71,15 @@ class _Fitted:
 class CountVectorizer(text.CountVectorizer):
     """`sklearn.feature_extraction.text.CountVectorizer`, with the same arguments and results."""
 
-    _fitted: _Fitted | None = None
+    _fast_path: _Fitted | None = None
 
     @cached_property
     def vocabulary_(self) -> dict[str, int]:
         """Made when first asked for, since that can take longer than fitting does."""
-        if self._fitted is None:
+        if self._fast_path is None:
             raise AttributeError("vocabulary_")
-        self._fitted.listed = dict(zip(self._fitted.names().tolist(), count()))
-        return self._fitted.listed
+        self._fast_path.listed = dict(zip(self._fast_path.names().tolist(), count()))
+        return self._fast_path.listed
 
     def _analysis(self) -> _Analysis | None:
         """What the fast path would have to do, if it can."""
@@ -79,6 +94,7 @@ class CountVectorizer(text.CountVectorizer):
             usual
             and self.analyzer in list(ANALYSERS)
             and self.vocabulary is None
+            and self.dtype is not None
             and self.dtype in (*_DTYPES, *map(np.dtype, _DTYPES), int, float)
             and len(lengths) == 2
             and all(isinstance(length, Integral) for length in lengths)
@@ -90,7 +106,7 @@ class CountVectorizer(text.CountVectorizer):
 
     def _unchanged(self) -> _Fitted | None:
         """The fast path's vocabulary, unless the user has since changed it or the analysis."""
-        fitted = self._fitted
+        fitted = self._fast_path
         if fitted is None or fitted.analysis != self._analysis():
             return None
         listed = vars(self).get("vocabulary_", fitted.listed)
@@ -99,7 +115,7 @@ class CountVectorizer(text.CountVectorizer):
 
     def _pieces(self, raw_documents: Iterable[Any]) -> list[list[str]]:
         if isinstance(raw_documents, str):
-            raise ValueError("Expected a list of documents, but got a string. Put it in a list.")
+            raise ValueError(_ONE_STRING)
         documents = list(map(self.build_preprocessor(), map(self.decode, raw_documents)))
         if len(documents) <= 1:
             return [documents] if documents else []
@@ -114,7 +130,7 @@ class CountVectorizer(text.CountVectorizer):
             for limit in (self.min_df, self.max_df)
         )
         if most < least:
-            raise ValueError("max_df corresponds to fewer documents than min_df does.")
+            raise ValueError(_CROSSED)
         if least <= 1 and most >= rows and self.max_features is None:
             return np.ones(width, np.bool_)
         totals = matrices.rows_with([part.columns for part in parts], width)
@@ -126,15 +142,15 @@ class CountVectorizer(text.CountVectorizer):
             kind = np.zeros(0, self.dtype).sum().dtype
             kept = kept[np.argsort(-totals[kept].astype(kind))[: self.max_features]]
         if not len(kept):
-            raise ValueError("After pruning, no terms remain. Lower min_df or raise max_df.")
+            raise ValueError(_ALL_PRUNED)
         return np.bincount(kept, minlength=width) > 0
 
     def fit_transform(self, raw_documents: Iterable[Any], y: Any = None) -> Any:
         self._validate_params()
-        self._fitted = None
-        self.__dict__.pop("vocabulary_", None)
         if (analysis := self._analysis()) is None:
-            return text.CountVectorizer.fit_transform(self, raw_documents)
+            matrix = text.CountVectorizer.fit_transform(self, raw_documents)
+            self._fast_path = None
+            return matrix
         self._warn_for_unused_params()
         self.build_analyzer()  # For its warning of stop words that can never match.
         workers, scratch = Workers(), Scratch()
@@ -144,13 +160,14 @@ class CountVectorizer(text.CountVectorizer):
         if any(len(part.symbols) for part in parts):
             trie, walks = Trie.grow(parts, analysis.shortest, analysis.longest, workers)
         if not any(len(part.symbols) for part in parts) or not trie.width:
-            raise ValueError("empty vocabulary; the documents may hold only stop words.")
+            raise ValueError(_EMPTY)
         counts = workers.map(lambda n: trie.count(parts[n], walks[n], scratch), range(len(parts)))
         del parts[:], walks[:]
         if not (kept := self._frequent(counts, trie.width)).all():
             trie, places = trie.only(kept), np.cumsum(kept, dtype=np.int32) - 1
             counts = workers.map(lambda part: matrices.keep_columns(part, kept, places), counts)
-        self._fitted, self.fixed_vocabulary_ = _Fitted(analysis, trie), False
+        self.__dict__.pop("vocabulary_", None)
+        self._fast_path, self.fixed_vocabulary_ = _Fitted(analysis, trie), False
         return matrices.stack(counts, trie.width, self.binary, self.dtype, workers)
 
     def transform(self, raw_documents: Iterable[Any]) -> Any:
@@ -177,6 +194,8 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
 
     _idf: Floats | None = None
     """Empty if it was fitted without `use_idf`."""
+    _weighting: tuple[bool, str | None]
+    """`sublinear_tf` and `norm`, as they were then."""
 
     @property
     def idf_(self) -> Floats:
@@ -191,7 +210,10 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
         self._validate_vocabulary()
         if len(value) != len(getattr(self, "vocabulary_", value)):
             raise ValueError(f"idf_ has {len(value)} values, but needs {len(self.vocabulary_)}.")
-        self._idf = np.ascontiguousarray(value)
+        self._idf, self._weighting = (
+            np.ascontiguousarray(value),
+            (bool(self.sublinear_tf), self.norm),
+        )
 
     def _as_floats(self, counts: Any) -> Any:
         return counts if counts.dtype in (np.float32, np.float64) else counts.astype(np.float64)
@@ -199,7 +221,7 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
     def _learn(self, raw_documents: Iterable[Any]) -> Any:
         self._check_params()
         counts = self._as_floats(super().fit_transform(raw_documents))
-        self._idf = np.empty(0, counts.dtype)
+        self._idf, self._weighting = np.empty(0, counts.dtype), (bool(self.sublinear_tf), self.norm)
         if self.use_idf:
             rows = matrices.rows_with([counts.indices], counts.shape[1]).astype(counts.dtype)
             smoothing = int(self.smooth_idf)
@@ -210,7 +232,7 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
         assert self._idf is not None
         if len(self._idf) not in (0, counts.shape[1]):
             raise ValueError(f"idf_ has {len(self._idf)} values, but needs {counts.shape[1]}.")
-        matrices.weigh(counts, bool(self.sublinear_tf), self._idf, self.norm)
+        matrices.weigh(counts, self._idf, *self._weighting)
         return counts
 
     def fit(self, raw_documents: Iterable[Any], y: Any = None) -> Self:

@@ -39,7 +39,7 @@ _IRREGULAR = {
 
 def _expanded(text: str) -> str:
     """The search is for apostrophes, which is many times faster than one for whole words."""
-    text, parts, done = text.lower().replace("’", "'"), [], 0
+    text, parts, done = text.lower().replace("’", "'"), list[str](), 0
     for match in _CONTRACTION.finditer(text):
         before = _WORD_BEFORE.search(text, max(match.start() - 8, done), match.start())
         assert before is not None

@@ -44,6 +44,11 @@ _PUNCTUATION = (
 )
 
 
+def _shipped(name: str) -> Array:
+    with files("textsift.text").joinpath("characters.npz").open("rb") as file:
+        return np.load(file)[name]
+
+
 @cache
 def character_table(punctuation: bool = True) -> Array:
     """Without `punctuation`, common punctuation marks and ASCII's symbols count as space."""
@@ -55,8 +60,13 @@ def character_table(punctuation: bool = True) -> Array:
             for point in range(low, high + 1)
         ]
         return np.where(np.isin(table, marks, kind="table"), table[ord(" ")], table)
-    with files("textsift.text").joinpath("characters.npz").open("rb") as file:
-        return np.cumsum(np.load(file)["steps"], dtype=np.uint32)
+    return np.cumsum(_shipped("steps"), dtype=np.uint32)
+
+
+@cache
+def shape_table() -> Array:
+    """For `fold`: each character's case or script, such as X, x or d, or 0 for a mark."""
+    return _shipped("shapes").astype(np.uint32)
 
 
 @subkernel
@@ -90,7 +100,7 @@ def _append_part(entries: Array, count: int, entry: int) -> int:
 
 
 @subkernel
-def _fold(data: Array, at: int, end: int, table: Array, entries: Array) -> int:
+def fold(data: Array, at: int, end: int, table: Array, entries: Array) -> int:
     """Decode data[at:end] into folded entries, and return how many there are."""
     count = 0
     while at < end:
@@ -145,7 +155,7 @@ def scan(
     value = HASH_SEED
     bounds[0] = 0
     # Word ends are unpredictable, so the loop stores at every step instead of branching.
-    for position in range(_fold(data, start, end, table, points)):
+    for position in range(fold(data, start, end, table, points)):
         entry = points[np.uint64(position)]
         kind, point = entry >> _KIND_SHIFT, np.uint64(entry & POINT)
         if point == _DOT_ABOVE and after_i:  # Turkish İ folds to i and a second dot.

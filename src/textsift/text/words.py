@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textsift.arrays import Array, Integers, Keys
+from textsift.arrays import Array, Integers, Keys, runs
 from textsift.text.index import KeyIndex
 from textsift.text.ngrams import Ngrams, spell_all
 
@@ -44,8 +44,7 @@ class Words:
         return self[sighting], index
 
     def strings(self) -> list[str]:
-        lengths = self.ends - self.starts + 1
-        places = np.repeat(self.ends + 1 - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+        places = runs(self.starts, self.ends - self.starts + 1)
         joined = self.letters[places].astype("<u4", copy=False).tobytes().decode("utf-32-le")
         return unicodedata.normalize("NFC", joined).split(" ")[:-1]
 

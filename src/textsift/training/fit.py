@@ -82,7 +82,7 @@ def final_trial(rows: Rows, candidate: Candidate, choice: Choice) -> Trial:
 def fit(rows: Rows, candidate: Candidate, scorer_bytes: int | None, workers: Workers) -> Fitted:
     workers.begin("Finding features")
     learner = rows.learner([candidate], workers)
-    folds = rows.folds(learner) if rows.settings.folds else None
+    folds = rows.folds(learner.fingerprints) if rows.settings.folds else None
     choice = choose(rows, candidate, learner, learner.recipes()[0], folds, workers)
 
     workers.begin("Fitting")

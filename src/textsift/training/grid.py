@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.learners.options import option_names
 from textsift.training.models import FAMILIES, Candidate, family_named
@@ -12,29 +14,29 @@ from textsift.training.models import FAMILIES, Candidate, family_named
 _MOST_CANDIDATES = 10_000
 
 
-def _values(name: str, given: Any) -> list[Any]:
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    values = (
-        [getattr(value, "item", lambda value=value: value)() for value in given]
-        if several
-        else [given]
-    )
+def several(name: str, given: Any) -> list[Any]:
+    """One value or many, as a list of Python's own types."""
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not values:
-        raise TextsiftError(f"The grid has no values for {quoted(name)}. Give at least one.")
-    return values
+        raise TextsiftError(f"There are no values for {quoted(name)}. Give at least one.")
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
 
 
 def usual_models(task: str, names: Iterable[str]) -> list[str]:
-    """Those that can do the task and have all these options."""
+    """Those that can do the task and have all these options or, failing that, any of them."""
     wanted = set(names)
     able = [name for name, family in FAMILIES.items() if task in family.tasks]
     found = [name for name in able if wanted <= set(option_names(FAMILIES[name].options))]
-    if not found:
+    if found:
+        return found
+    known = {name: option_names(FAMILIES[name].options) for name in able}
+    if unknown := wanted.difference(*known.values()):
+        names = dict.fromkeys(option for options in known.values() for option in options)
         raise TextsiftError(
-            f"No model for {task} has all the options {listed(sorted(wanted))}. "
-            f"Name some with --model, from {listed(able)}."
+            f"No model has the option {listed(unknown)}. There are {listed(names, 40)}."
         )
-    return found
+    return [name for name in able if wanted & set(known[name])]
 
 
 def combinations(
@@ -47,9 +49,9 @@ def combinations(
     for name in (*grid, *fixed):
         if not any(name in names for names in known.values()):
             Candidate.of(max(known, key=lambda model: len(known[model])), {name: None})
-    found = []
+    found: dict[Candidate, dict[str, Any]] = {}
     for model, names in known.items():
-        own = {name: _values(name, values) for name, values in grid.items() if name in names}
+        own = {name: values for name, values in grid.items() if name in names}
         if (count := math.prod(map(len, own.values()))) > _MOST_CANDIDATES:
             raise TextsiftError(
                 f"The grid has {count:,} combinations, over the limit of {_MOST_CANDIDATES:,}. "
@@ -59,8 +61,10 @@ def combinations(
         for values in product(*own.values()):
             chosen = dict(zip(own, values, strict=True))
             candidate = Candidate.of(model, shared | chosen)
-            found.append((candidate, {name: _shown(candidate, name, chosen[name]) for name in own}))
-    return found
+            found.setdefault(
+                candidate, {name: _shown(candidate, name, chosen[name]) for name in own}
+            )
+    return list(found.items())
 
 
 def _shown(candidate: Candidate, name: str, given: object) -> object:

@@ -80,7 +80,7 @@ class _Contest:
 
     def enter(self, number: int, candidate: Candidate, learner: Learner, recipe: object) -> None:
         rows, started = self.rows, time.perf_counter()
-        folds = self.folds = self.folds or rows.folds(learner)
+        folds = self.folds = self.folds or rows.folds(learner.fingerprints)
         choice = choose(rows, candidate, learner, recipe, folds, self.workers)
         first, *trials = fold_trials(choice, folds)
         trained_on = first.train & (np.cumsum(first.train) <= _TRAINING_ROWS_SCORED)
@@ -147,6 +147,11 @@ def tune(
     workers: Workers,
 ) -> Tuned:
     contest = _Contest(rows, metric, scorer_bytes, workers)
+    if (
+        len({candidate.options.reading for candidate in candidates}) > 1
+        and rows.inputs.bounds is None
+    ):
+        contest.folds = rows.folds(rows.common_fingerprints(candidates, workers))
     with suppress(TimeoutError):
         _run(contest, candidates, deadline)
     workers.stop_at(math.inf)

@@ -180,7 +180,7 @@ def _coefficients(report: Report) -> Iterator[RenderableType]:
     ]
     unit = "coefficient"
     if report["task"] == "binary":
-        unit = f"log odds of {list(report['labels'])[1]}"
+        unit = f"towards {list(report['labels'])[1]}"
     yield from _longest(
         ("term", *(names[:_MOST_IN_CONFUSION] or [unit])), rows, f"first {_MOST_ROWS} terms"
     )

@@ -49,11 +49,11 @@ class LinearLearner:
         self._recipes = [default_recipe(profile, options) for options in variants]
         min_df = min(recipe.limits.surely_needs(len(inputs)) for recipe in self._recipes)
         limit = min(_MOST_FEATURES, _MOST_WEIGHTS // targets.outputs) // 2
-        columns = ColumnFeatures(inputs.columns, units="standard") if inputs.columns else None
+        columns = ColumnFeatures(inputs, units="standard") if inputs.columns else None
         ngrams = choose_features(profile, variants[0])
         self._corpus = Corpus(inputs.texts, columns, ngrams, min_df, limit, workers)
         self._vocabulary = self._corpus.vocabulary
-        if not self._corpus.width(with_characters=True):
+        if not len(self._vocabulary.keys):
             raise self._recipes[0].limits.leave_nothing(len(inputs))
         if self._vocabulary.term_count == limit:
             notify(f"Kept the {limit:,} commonest words and phrases, to bound the model's size.")
@@ -93,7 +93,7 @@ class LinearLearner:
         ]
         self._solve(targets, trials, kept, lambda number, solution: fits[number].add(solution))
         deciding = [fit for fit in fits if fit.trial.keep] or fits
-        if not (self._corpus.columns or trials[0].rough or any(fit.learned for fit in deciding)):
+        if not (trials[0].rough or any(fit.learned for fit in deciding)):
             raise trials[0].recipes[0].limits.leave_nothing(len(self._inputs))
         return self._workers.map(lambda fit: self._outcome(fit, max_bytes), fits)
 

@@ -41,12 +41,14 @@ class LinearOptions(FeatureOptions):
                 f"weighting={self.weighting} has no pairs or char_weight. Leave those out."
             )
         if self.ngrams == 0 and not self.counted:
-            raise TextsiftError("For ngrams=0, set weighting=tfidf or use --model logistic.")
+            raise TextsiftError(
+                f"ngrams=0 cannot have weighting={self.weighting}. Set it to tfidf."
+            )
 
     @property
     def counted(self) -> bool:
         """Whether this is the textbook's linear SVM, over a matrix of counts."""
-        return self.weighting in _COUNTED
+        return self.weighting in _COUNTED or (self.ngrams == 0 and self.weighting is None)
 
     @property
     def reading(self) -> tuple[Any, ...]:

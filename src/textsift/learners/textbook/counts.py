@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from textsift.arrays import bounds_of, runs
 from textsift.learners.textbook.matrix import Sparse
 from textsift.runtime.scratch import Scratch
 from textsift.runtime.workers import Workers
@@ -27,8 +28,7 @@ def _count(terms: Terms, vocabulary: Vocabulary, scratch: Scratch) -> Any:
     matrix = _matrix(count_rows(terms.bounds, features, width, scratch), width)
     if not vocabulary.ngrams.characters:
         return matrix
-    bounds = np.append(0, np.cumsum(terms.word_counts))
-    places = np.repeat(terms.bounds[:-1] - bounds[:-1], terms.word_counts) + np.arange(bounds[-1])
+    bounds, places = bounds_of(terms.word_counts), runs(terms.bounds[:-1], terms.word_counts)
     spelling = vocabulary.spelling_spans, vocabulary.spellings
     return matrix + _matrix(count_items(bounds, entries[places], *spelling, width, scratch), width)
 

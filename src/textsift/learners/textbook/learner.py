@@ -27,7 +27,7 @@ from textsift.tasks.base import Scores, Targets
 from textsift.text.ngrams import Ngrams
 
 _MOST_WEIGHTS = 1 << 28
-_FOLD_TOLERANCE, _TOLERANCE, _FINE_TOLERANCE = 2e-3, 1e-4, 1e-7
+_FOLD_TOLERANCE, _TOLERANCE, _FINE_TOLERANCE = 2e-3, 1e-4, 1e-6
 _SMALL_JOB = 60_000
 """In cells of the matrix times outputs."""
 
@@ -57,7 +57,17 @@ class _Fit:
     scales: Floats | None = None
 
 
-def _check_counts(columns: Columns) -> None:
+def _stretch(recipe: Recipe, targets: Targets) -> float:
+    margins = targets.classes and recipe.loss not in (BAYES, LOGISTIC)
+    return LOG_ODDS_PER_MARGIN if margins else 1.0
+
+
+def _check_counts(columns: Columns, has_text: bool) -> None:
+    if not (has_text or columns.levels.size or len(columns.number_names) > 1):
+        raise TextsiftError(
+            "Naive Bayes compares counts, so it learns nothing from one number. "
+            "Use --model logistic."
+        )
     if (negative := columns.numbers < 0).any():
         row, column = np.argwhere(negative)[0]
         raise TextsiftError(
@@ -76,7 +86,7 @@ class TextbookLearner:
         words, characters = variants[0].ngrams, variants[0].chars or ()
         if words is None:  # Without spaces a token is one character, and too little alone.
             words = 2 if Profile.of(inputs.texts, targets).unspaced else 1
-        self._words = words
+        self._words, self._has_text = words, bool(inputs.texts.lengths.any())
         least = min(recipe.limits.surely_needs(len(inputs)) for recipe in self._recipes)
         ngrams = Ngrams(
             max(words, 1), characters, repeats=True, punctuation=bool(variants[0].punctuation)
@@ -95,7 +105,7 @@ class TextbookLearner:
         return [recipe]
 
     def describe(self, recipe: Recipe) -> dict[str, Any]:
-        if not self._inputs.texts.lengths.any():
+        if not self._has_text:
             return dict([recipe.shown])
         ngrams = self._corpus.vocabulary.ngrams
         features = {"ngrams": self._words, "chars": list(ngrams.characters)}
@@ -106,8 +116,8 @@ class TextbookLearner:
             return None
         if recipe.units not in self._columns:
             if recipe.units == "counts":
-                _check_counts(columns)
-            features = ColumnFeatures(columns, units=recipe.units)
+                _check_counts(columns, self._has_text)
+            features = ColumnFeatures(self._inputs, units=recipe.units)
             self._columns[recipe.units] = features, Sparse.of(features.matrix)
         return self._columns[recipe.units]
 
@@ -149,7 +159,7 @@ class TextbookLearner:
 
         self._workers.map(fit_block, layout[::-1])
         return [
-            Outcome(Scores(fit.logits, fit.known), self._scorer(fit, recipe, max_bytes))
+            Outcome(Scores(fit.logits, fit.known), self._scorer(fit, recipe, targets, max_bytes))
             for fit in fits
         ]
 
@@ -159,6 +169,8 @@ class TextbookLearner:
         recipe, corpus = block.recipe, self._corpus
         skipped = 0 if self._words else corpus.vocabulary.term_count
         text, active, known = block.text_part(corpus.counts, limits, skipped, workers)
+        if self._has_text and limits.max_features != 0 and not known.any():
+            raise limits.leave_nothing(len(self._inputs))
         parts = [text]
         if columns := self._column_features(recipe):
             features, matrix = columns
@@ -166,8 +178,6 @@ class TextbookLearner:
             spreads = np.sqrt(np.clip(features.variances, 1e-30, 1e30), dtype=np.float32)
             parts.append(Part(matrix, present * spreads[:, None, None], dense=True))
             known |= self._inputs.columns.given()[:, None, None]  # type: ignore[union-attr]
-        elif not known.any():
-            raise limits.leave_nothing(len(self._inputs))
         weights, bias = self._solve(block, parts, targets, workers)
         scores = np.broadcast_to(bias.astype(np.float32), block.goals.shape).copy()
         for part, own in zip(parts, weights, strict=True):
@@ -201,18 +211,19 @@ class TextbookLearner:
         if final and not solution.converged:
             notify(
                 f"The fit had not settled after {MOST_STEPS:,} steps. "
-                "A stronger penalty, or weighting=tfidf, would help."
+                "A stronger penalty would help."
             )
-        margins = targets.classes and block.recipe.loss != LOGISTIC
-        scale = np.float32(LOG_ODDS_PER_MARGIN if margins else 1)
+        scale = np.float32(_stretch(block.recipe, targets))
         return [weights * scale for weights in solution.weights], solution.bias * scale
 
-    def _scorer(self, fit: _Fit, recipe: Recipe, max_bytes: int | None) -> AdditiveScorer | None:
+    def _scorer(
+        self, fit: _Fit, recipe: Recipe, targets: Targets, max_bytes: int | None
+    ) -> AdditiveScorer | None:
         if fit.weights is None or fit.scales is None:
             return None
         vocabulary, columns = self._corpus.vocabulary, self._column_features(recipe)
         features = np.flatnonzero(fit.scales)
-        if not (len(features) or columns):
+        if self._has_text and max_bytes is None and not len(features):
             raise recipe.limits.leave_nothing(len(self._inputs))
         text = CountScorer(
             vocabulary.ngrams,
@@ -233,4 +244,4 @@ class TextbookLearner:
             workers=self._workers,
         )
         weights = columns[0].weights(fit.weights.T[len(fit.scales) :]) if columns else None
-        return AdditiveScorer(text, weights, names)
+        return AdditiveScorer(text, weights, names, _stretch(recipe, targets))

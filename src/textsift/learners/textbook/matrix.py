@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from textsift.arrays import Floats, Integers
+from textsift.arrays import Floats, Integers, bounds_of, runs
 from textsift.runtime.jit import kernel
 from textsift.runtime.lanes import LANES, aligned_zeros, load, splat, store
 from textsift.runtime.workers import Workers
@@ -106,8 +106,7 @@ class Sparse:
         if len(features) == len(self):
             return self
         starts, lengths = self.bounds[features], np.diff(self.bounds)[features]
-        bounds = np.append(0, np.cumsum(lengths))
-        cells = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+        bounds, cells = bounds_of(lengths), runs(starts, lengths)
         return Sparse(self.height, bounds, self.rows.take(cells), self.values.take(cells))
 
     def gather_part(self, part: slice, dense: Floats, sums: Floats) -> None:

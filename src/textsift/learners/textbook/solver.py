@@ -29,6 +29,7 @@ MOST_STEPS = 2000
 _MOST_TRIES = 20
 _LEVEL_ENOUGH = 0.1
 _STEPS_AT_REST = 3
+_STEPS_BETWEEN_SIZES, _ROWS_FOR_SIZE = 10, 1000
 _FEATURES_PER_SUM = 1024
 _DIAGONAL_SHARE = 0.05
 """A text's features converge sooner with only a little of the Hessian's diagonal as preconditioner
@@ -211,7 +212,7 @@ class _Descent:
         bias_way, old_pull = np.zeros((2, *self.bias.shape))
         pull, resting = self.at(step)[PULL], np.zeros(LANES, np.intp)
         count = len(self.scores) * (len(self.block.pairs) if self.block.compete else 1)
-        for _ in range(MOST_STEPS):
+        for steps in range(MOST_STEPS):
             self.workers.check()
             self.errors -= self.shares * pull.astype(np.float32)
             sums = np.sum(
@@ -238,7 +239,9 @@ class _Descent:
             self.bias += step * shift
             self.line *= step
             self.scores += self.line
-            still = found * np.sqrt(self.joint(sums[MOTION]) / count) < tolerance
+            if not steps % _STEPS_BETWEEN_SIZES:
+                size = 1 + np.abs(self.scores[:_ROWS_FOR_SIZE] * self.block.used).mean()
+            still = found * np.sqrt(self.joint(sums[MOTION]) / count) < tolerance * size
             resting = (resting + 1) * still
         for part in self.unknowns:
             part.advance(step, self.errors, self.workers)
@@ -246,7 +249,7 @@ class _Descent:
 
 
 def solve(block: Block, parts: Sequence[Part], tolerance: float, workers: Workers) -> Solution:
-    """Stops once several steps in a row each move the scores by less than `tolerance`."""
+    """Stops once several steps in a row each move the scores by less than `tolerance` of their size."""
     descent = _Descent(block, parts, workers)
     converged = descent.run(tolerance)
     return Solution([part.weights for part in descent.unknowns], descent.bias, converged)
