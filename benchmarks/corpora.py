@@ -1,8 +1,10 @@
-"""The public corpora, as NAME/train.parquet and NAME/test.parquet under one folder."""
+"""The public corpora, each in a folder with a file for each split."""
 
 from pathlib import Path
 
 import pyarrow.parquet as pq
+
+TAGGED = {"fi_tdt": ".tsv", "en_ewt": ".conllu.gz", "turku_ner": ".tsv", "wnut17": ".conll"}
 
 
 def load(folder: Path, name: str, split: str) -> tuple[list[str], list]:
@@ -13,3 +15,10 @@ def load(folder: Path, name: str, split: str) -> tuple[list[str], list]:
         return texts, *columns.values()
     rows = zip(*columns.values(), strict=True)
     return texts, [[name for name, on in zip(columns, row, strict=True) if on] for row in rows]
+
+
+def load_tagged(folder: Path, name: str, split: str) -> tuple[list[list[str]], list[list[str]]]:
+    import textsift
+
+    data = textsift.read(folder / name / f"{split}{TAGGED[name]}")
+    return tuple(data.to_frame()[own[0]].to_list() for own in (data.layout.text, data.layout.label))

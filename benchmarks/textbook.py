@@ -5,7 +5,6 @@ python benchmarks/textbook.py DATA_FOLDER
 
 import argparse
 import logging
-import time
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
+from timing import timed
 
 import textsift
 import textsift.sklearn
@@ -32,16 +32,6 @@ MODELS = [
     ("ridge", "emobank", text.TfidfVectorizer, Ridge),
 ]
 GRID = {"alpha": [0, 0.1, 1, 5, 10, 50], "min_df": [1e-5, 1e-4, 1e-3, 1e-2, 1e-1]}
-
-
-def timed(work, *arguments, repeats=1, **options):
-    """The median time, and the last result."""
-    times = []
-    for _ in range(repeats):
-        result, started = None, time.perf_counter()
-        result = work(*arguments, **options)
-        times.append(time.perf_counter() - started)
-    return float(np.median(times)), result
 
 
 def vectorisers(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Seeded corpora in which a few words carry the label and the rest are noise."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -50,4 +51,46 @@ def trained(task, model="auto"):
 
 def scores(model, texts):
     """The finest output that the task has."""
+    if model.task == "tagging":
+        return np.concatenate(model.predict_proba(texts))
     return model.predict_proba(texts) if model.labels else np.array(model.predict(texts))
+
+
+ENDINGS = {"ly": "ADV", "ness": "NOUN", "ize": "VERB"}
+PLACES = [["Oslo"], ["Lima"], ["New", "York"], ["Rio", "de", "Janeiro"]]
+
+
+def sentences(rows=600, seed=0, entities=False, mislabelled=0.02):
+    """A word's ending gives its tag, but "can" is a noun after "the". Places follow "in"."""
+    random = np.random.default_rng(seed)
+    tokens, tags = [], []
+    for _ in range(rows):
+        pairs = []
+        for kind in random.integers(7, size=random.integers(2, 9)):
+            stem = "".join(random.choice(NOISE, 2))
+            if kind < 3:
+                ending, tag = list(ENDINGS.items())[kind]
+                pairs.append((stem + ending, tag))
+            elif kind < 5:
+                pairs += [("the", "DET"), ("can", "NOUN")] if kind == 3 else [("can", "VERB")]
+            else:
+                name = PLACES[random.integers(4)] if kind == 5 else [stem.title()]
+                pairs += [("in", "ADP"), *((word, "PROPN") for word in name)]
+        words, own = map(list, zip(*pairs, strict=True))
+        if entities:
+            marks = {
+                ("ADP", "PROPN"): "B-LOC",
+                ("PROPN", "PROPN"): "I-LOC",
+                ("DET", "NOUN"): "B-THING",
+            }
+            own = [marks.get(pair, "O") for pair in pairwise([None, *own])]
+        else:
+            own = ["ADV" if random.random() < mislabelled else tag for tag in own]
+        tokens.append(words)
+        tags.append(own)
+    return tokens, tags
+
+
+@cache
+def tagger(entities=False, model="auto"):
+    return textsift.train(*sentences(entities=entities), model=model)

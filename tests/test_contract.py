@@ -1,6 +1,7 @@
 """The ten guarantees of docs/guarantees.md, for every model and task.
 
-A new model joins by being listed in FAMILIES, and a new task by being listed in TASKS.
+A new model joins by being listed in FAMILIES. Taggers, whose rows are sentences, have theirs in
+test_contract_of_taggers.py.
 """
 
 import csv

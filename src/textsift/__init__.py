@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from textsift.api.train import train
     from textsift.api.tune import tune
     from textsift.data.dataset import Dataset
-    from textsift.model.model import Model, load
+    from textsift.model.loading import load
+    from textsift.model.model import Model
 
 from textsift.version import __version__
 
@@ -44,7 +45,7 @@ _HOMES = {
     "Model": "model.model",
     "Tuning": "analysis.tuning",
     "evaluate": "api.evaluate",
-    "load": "model.model",
+    "load": "model.loading",
     "predict": "api.predict",
     "read": "api.read",
     "train": "api.train",

@@ -26,6 +26,13 @@ def runs(starts: Array, lengths: Array) -> Integers:
     return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
 
 
+def inverse(order: Integers) -> Integers:
+    """The permutation that undoes this one."""
+    places = np.empty(len(order), np.intp)
+    places[order] = np.arange(len(order))
+    return places
+
+
 def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
     return {prefix + name: array for name, array in arrays.items()}
 

@@ -74,7 +74,8 @@ def learner_and_targets(flip=slice(0)):
     names, classes = np.unique(labels, return_inverse=True)
     classes[flip] = 0
     texts = Texts.from_strings(strings)
-    targets = TASKS["multiclass"](names).targets(Answers(classes, np.ones(400, np.float32)))
+    task, answers = TASKS["multiclass"](names), Answers(classes, np.ones(400, np.float32))
+    targets = task.targets(answers, task.plain_head(answers, balance=False))
     return (
         LinearLearner(Inputs(texts), targets, [LinearOptions(min_df=2, pairs=3)], 0, Workers(2)),
         targets,

@@ -1,6 +1,5 @@
 """A model's quality on labelled data."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +10,11 @@ from textsift.data import values
 from textsift.data.dataset import Dataset
 from textsift.data.examples import Label
 from textsift.data.frames import joined_text
-from textsift.data.table import likeness
+from textsift.data.labels import places_among
 from textsift.model.model import Model
+from textsift.tasks.base import Scores
 from textsift.tasks.quality import Quality
+from textsift.training.heads import Answered
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -45,24 +46,6 @@ class Evaluation(Quality):
         }
 
 
-def _places(known: Sequence[Label], labels: Sequence[Label]) -> tuple[Integers, list[Label]]:
-    """Where each label stands among the known ones and then the unseen ones, and those."""
-    exact = {str(label): place for place, label in enumerate(known)}
-    alike = {likeness(label): place for place, label in enumerate(known)}
-    for truth, digit in (("true", "1"), ("false", "0")):
-        if len(known) == 2 and (place := alike.get(truth, alike.get(digit))) is not None:
-            alike = {truth: place, digit: place, **alike}
-    places: list[int] = []
-    unseen: list[Label] = []
-    for label in labels:
-        place = exact.get(str(label), alike.get(likeness(label)))
-        if place is None:
-            place = len(known) + len(unseen)
-            unseen.append(label)
-        places.append(place)
-    return np.array(places, np.intp), unseen
-
-
 def _rows_by_group(dataset: Dataset, by: str) -> dict[str, Integers]:
     column = joined_text(dataset.to_frame(), [dataset.table.require(by, "--by")])
     names, positions = values.encode(column.str.strip_chars())
@@ -75,13 +58,16 @@ def evaluate_model(
 ) -> Evaluation:
     examples, rules = dataset.examples, model.rules
     groups = _rows_by_group(dataset, by) if by else {}
-    places, unseen = _places(rules.labels, examples.labels)
-    answers = rules.align(examples, places)
-    calibrated = model.values(examples.inputs, threads)
-    decisions = model.decide(calibrated)
+    places, unseen = places_among(rules.labels, examples.labels)
+    answers, inputs = rules.align(examples, places), examples.inputs
+
+    def answer(scores: Scores, rows: slice) -> Answered:
+        return Answered.by(rules, model.head, scores, answers[inputs.items(rows)])
+
+    answered = Answered.joined(model.in_pieces(answer, inputs, threads))
 
     def measure(rows: Integers | slice) -> Quality:
-        return rules.measure(calibrated[rows], decisions[rows], answers[rows], unseen)
+        return answered[inputs.items(rows)].measure(rules, unseen)
 
     counts = dataset.labels
     return Evaluation(

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from textsift.analysis.tagged import BESIDE_TAGS, sentence_columns
 from textsift.data.examples import Inputs
 from textsift.data.inputs import InputReader
 from textsift.data.table import plain
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.model.model import Model
-from textsift.text.texts import Texts
+from textsift.tasks.base import Scores
+from textsift.tasks.tagging import Tagging
 
 _MOST_CELLS = 1 << 23
 
@@ -34,12 +36,9 @@ class Wanted:
             )
 
 
-def _added_columns(
-    model: Model, inputs: Inputs, wanted: Wanted, threads: int | None
-) -> list[pl.Series]:
-    rules = model.rules
-    values = model.values(inputs, threads)
-    decisions = model.decide(values)
+def _item_columns(model: Model, scores: Scores, wanted: Wanted) -> list[pl.Series]:
+    rules, values = model.rules, model.head.apply(scores)
+    decisions = rules.decide(values - model.head.cutoff, scores.marks)
     labels = pl.Series(model.labels) if model.labels else pl.Series(dtype=pl.Float64)
     kind = pl.List(labels.dtype) if decisions.ndim == 2 else labels.dtype
     prediction = pl.Series("prediction", rules.name_decisions(decisions), kind)
@@ -73,6 +72,33 @@ def _added_columns(
     return columns
 
 
+def _answers(model: Model, inputs: Inputs, wanted: Wanted, threads: int | None) -> pl.DataFrame:
+    """A row for each item."""
+    pieces = model.in_pieces(
+        lambda scores, _: _item_columns(model, scores, wanted), inputs, threads
+    )
+    return pl.concat(map(pl.DataFrame, pieces), rechunk=True)
+
+
+def _added_columns(
+    model: Model,
+    reader: InputReader,
+    frame: pl.DataFrame,
+    first_row: int,
+    wanted: Wanted,
+    threads: int | None,
+) -> pl.DataFrame:
+    if isinstance(model.rules, Tagging):
+        return sentence_columns(
+            model.rules,
+            reader,
+            frame,
+            first_row,
+            lambda inputs: _answers(model, inputs, wanted, threads),
+        )
+    return _answers(model, reader.read(frame, first_row), wanted, threads)
+
+
 def predict_table(
     model: Model,
     reader: InputReader,
@@ -81,23 +107,29 @@ def predict_table(
     threads: int | None,
 ) -> Iterator[pl.DataFrame]:
     """The `kept` columns and the wanted ones. The table is read as the batches are asked for."""
-    table, blank = reader.table, Inputs(Texts.from_strings([""]))
-    added = [wanted.prefix + part.name for part in _added_columns(model, blank, wanted, threads)]
-    new_names = set(map(plain, added))
+    table, tagging = reader.table, isinstance(model.rules, Tagging)
+    if wanted.submission and tagging:
+        raise TextsiftError("--submission has one answer for each row, so it is not for taggers.")
+    new_names = {
+        plain(wanted.prefix + name) for name in _answers(model, model.blank(), wanted, 1).columns
+    }
     if taken := [name for name in kept if plain(name) in new_names]:
         raise TextsiftError(
             f"{table.name} already has the column {listed(taken)}. "
             "Give the new columns a --prefix, such as --prefix new_."
         )
 
+    def new_name(name: str) -> str:
+        clashes = tagging and name in BESIDE_TAGS and wanted.prefix + name in kept
+        return wanted.prefix + "predicted_" * clashes + name
+
     def batches() -> Iterator[pl.DataFrame]:
         step, done = _MOST_CELLS // model.rules.outputs, 0
         for batch in table.batches():
             for start in range(0, len(batch) or 1, step):
                 frame = batch[start : start + step]
-                columns = _added_columns(model, reader.read(frame, done), wanted, threads)
+                added = _added_columns(model, reader, frame, done, wanted, threads)
                 done += len(frame)
-                named = (column.alias(name) for column, name in zip(columns, added, strict=True))
-                yield pl.DataFrame([*map(frame.get_column, kept), *named])
+                yield pl.DataFrame([*map(frame.get_column, kept), *added.rename(new_name)])
 
     return batches()

@@ -7,7 +7,8 @@ from textsift.api.read import DataArguments, read_for_model
 from textsift.data.dataset import Dataset
 from textsift.data.destination import Location
 from textsift.errors import TextsiftError, counted, listed, notify
-from textsift.model.model import Model, load
+from textsift.model.loading import load
+from textsift.model.model import Model
 
 _FOR_TRAINING = ("weight", "group", "date", "feature", "category")
 
@@ -17,7 +18,7 @@ def evaluate_dataset(
 ) -> Evaluation:
     result = evaluate_model(model, dataset, by, threads)
     if unseen := result.unseen_labels:
-        rows = counted(sum(unseen.values()), "row")
+        rows = counted(sum(unseen.values()), "token" if model.layout.splitting else "row")
         notify(f"The model never saw the label {listed(unseen)} ({rows}), which counts as wrong.")
     return result
 

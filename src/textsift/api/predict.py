@@ -8,6 +8,7 @@ import polars as pl
 from textsift.analysis.prediction import Wanted, predict_table
 from textsift.api.read import FileArguments, normalised, take_file_options
 from textsift.data import columns
+from textsift.data.conll_output import TaggedColumns, conllu_field
 from textsift.data.dataset import Dataset
 from textsift.data.destination import Location, check_destination
 from textsift.data.examples import Layout
@@ -16,7 +17,9 @@ from textsift.data.output import Results, writer_for
 from textsift.data.reader import open_table
 from textsift.data.table import Table
 from textsift.errors import TextsiftError
-from textsift.model.model import Model, load
+from textsift.model.loading import load
+from textsift.model.model import Model
+from textsift.tasks.tagging import Tagging
 
 
 def _id_column(table: Table, layout: Layout, given: str | None, text: list[str]) -> str:
@@ -27,6 +30,15 @@ def _id_column(table: Table, layout: Layout, given: str | None, text: list[str])
     if found is None:
         raise TextsiftError("--submission needs an id column. Add one, or name it with --id.")
     return found
+
+
+def _tagged_columns(model: Model, reader: InputReader, prefix: str) -> TaggedColumns | None:
+    if not isinstance(model.rules, Tagging):
+        return None
+    tokens = (reader.text[0], f"{prefix}predicted_tokens", f"{prefix}tokens")
+    source = reader.table.found["format"] if reader.table.tokens else None
+    field = conllu_field(model.layout.label[0], model.labels, model.rules.scheme is not None)
+    return TaggedColumns(tokens, f"{prefix}prediction", source, field)
 
 
 def predictions(
@@ -42,7 +54,7 @@ def predictions(
     model_paths = [] if isinstance(model, Model) else [model]
     model = model if isinstance(model, Model) else load(model)
     given = normalised(arguments, FileArguments)
-    options = take_file_options(given, model.layout.text + model.layout.features)
+    options = take_file_options(given, model.task, model.layout.text + model.layout.features)
     options = replace(options, lines="text" not in given and not model.layout.features)
     table = data.table if isinstance(data, Dataset) else open_table(data, options)
     if output is not None:
@@ -51,7 +63,7 @@ def predictions(
     text = reader.text
     kept = [_id_column(table, model.layout, given.get("id"), text)] if wanted.submission else None
     batches = predict_table(model, reader, kept or table.columns, wanted, threads)
-    return Results(batches, table.json_columns, raw)
+    return Results(batches, table.json_columns, raw, _tagged_columns(model, reader, wanted.prefix))
 
 
 def predict(
@@ -76,6 +88,6 @@ def predict(
     wanted = Wanted(probabilities, top, submission, prefix)
     results = predictions(model, data, wanted, output, raw, threads, **arguments)
     if write is None:
-        return pl.concat(results.batches)
+        return pl.concat(results.without_lines().batches)
     write(results)
     return None

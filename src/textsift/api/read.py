@@ -5,11 +5,13 @@ from dataclasses import fields, replace
 from typing import Any, TypedDict, Unpack
 
 from textsift.data import inputs
-from textsift.data.dataset import NO_TEXT, Dataset, Roles
+from textsift.data.dataset import Dataset, Roles
+from textsift.data.documents import NO_TEXT, DocumentDataset
 from textsift.data.examples import Label, Layout
 from textsift.data.paired import paired_table
 from textsift.data.reader import open_table
 from textsift.data.table import FileOptions, Table, likeness
+from textsift.data.tagged import TaggedDataset, holds_sentences
 from textsift.errors import TextsiftError, listed, notify
 
 _COLUMN_LISTS = ("text", "label", "feature", "category")
@@ -58,13 +60,24 @@ def normalised(arguments: Mapping[str, Any], allowed: type) -> dict[str, Any]:
     return {name: value for name, value in given.items() if not isinstance(value, list) or value}
 
 
-def take_file_options(given: dict[str, Any], expected: Iterable[str] = ()) -> FileOptions:
+def take_file_options(
+    given: dict[str, Any], task: str | None, expected: Iterable[str] = ()
+) -> FileOptions:
     """Removes from `given` what it uses."""
     chosen = {
         field.name: given.pop(field.name) for field in fields(FileOptions) if field.name in given
     }
     named = [name for role in _COLUMN_LISTS for name in given.get(role, ()) if name != NO_TEXT]
-    return FileOptions(**chosen, expected=(*named, *expected))
+    tagging = None if task is None else task == "tagging"
+    return FileOptions(**chosen, expected=(*named, *expected), tagging=tagging)
+
+
+def _settled(
+    table: Table, roles: Roles, literal: bool = False, trained: Layout | None = None
+) -> Dataset:
+    table = table.in_memory()
+    tagged = holds_sentences(table, table.collect(), roles)
+    return (TaggedDataset if tagged else DocumentDataset)(table, roles, literal, trained)
 
 
 def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> Dataset:
@@ -73,7 +86,7 @@ def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> D
     What the arguments leave out is inferred. They are the command line's data options.
     """
     given = normalised(arguments, DataArguments)
-    options = take_file_options(given)
+    options = take_file_options(given, given.get("task"))
     extra: dict[str, Any] = {
         name: given[name] for name in ("weight", "group", "date") if name in given
     }
@@ -81,8 +94,10 @@ def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> D
         if lists := [name for name, value in extra.items() if not isinstance(value, str)]:
             raise TextsiftError(f"For a file or a frame, {listed(lists)} is the name of a column.")
         if isinstance(data, Dataset):
-            return data.with_roles(replace(data.roles, **given)) if given else data
-        return Dataset(open_table(data, options), Roles(**given))
+            return (
+                _settled(data.table, replace(data.roles, **given), data.literal) if given else data
+            )
+        return _settled(open_table(data, options), Roles(**given))
     if given.keys() & {*_COLUMN_LISTS, "id"} or any(
         isinstance(part, str) for part in extra.values()
     ):
@@ -92,7 +107,7 @@ def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> D
     table = paired_table(data, labels, extra)
     columns = [name for name in table.columns[1:] if name not in extra]
     roles = Roles(**{**given, **{name: name for name in extra}}, text=["text"], label=columns)
-    return Dataset(table, roles, literal=True)
+    return _settled(table, roles, literal=True)
 
 
 def _features(table: Table, layout: Layout) -> dict[str, Any]:
@@ -119,13 +134,16 @@ def read_for_model(
         roles = replace(
             roles, text=text, label=dataset.layout.label, **_features(dataset.table, layout)
         )
-        return dataset.with_roles(roles, test=True)
+        return _settled(dataset.table, roles, dataset.literal, layout)
     expected = (*layout.text, *layout.label, *layout.features)
-    table = open_table(data, take_file_options(given, expected)).in_memory()
+    table = open_table(data, take_file_options(given, task, expected)).in_memory()
+    if layout.splitting:
+        given.setdefault("label", table.find_all(layout.label) or [])
+        return _settled(table, Roles(**given), trained=layout)
     given |= _features(table, layout)
     given["text"] = inputs.text_columns(table, layout, given.get("text", ()))
     given.setdefault("label", inputs.label_columns(table, layout, given["text"]))
-    dataset = Dataset(table, Roles(**given), test=True)
+    dataset = _settled(table, Roles(**given), trained=layout)
     if not given["label"]:
         found, alike = dataset.layout.label, set(map(likeness, known))
         if known and alike.isdisjoint(map(likeness, dataset.labels)):

@@ -8,12 +8,10 @@ from textsift.api.evaluate import evaluate_dataset
 from textsift.api.read import DataArguments, read, read_for_model
 from textsift.data.dataset import Dataset
 from textsift.data.destination import Location, check_destination
-from textsift.data.examples import Inputs
 from textsift.errors import TextsiftError
 from textsift.model.model import Model
 from textsift.runtime.workers import Progress, Workers
-from textsift.text.texts import Texts
-from textsift.training.models import Candidate
+from textsift.training.models import Candidate, model_for
 from textsift.training.settings import check_settings
 from textsift.training.train import train_model
 
@@ -27,6 +25,7 @@ class Job:
         """`values` are those of the model's options, some of which may name files."""
         self.workers, self._output = workers, output
         self._test: Dataset | None = None
+        self.dev: Dataset | None = None
         self._spare(values)
 
     def _spare(self, inputs: Iterable[object]) -> None:
@@ -34,26 +33,37 @@ class Job:
             paths = [part for part in inputs if isinstance(part, str | os.PathLike)]
             check_destination(self._output, paths)
 
-    def read(self, data: Any, labels: Any, test: Any, arguments: DataArguments) -> Dataset:
-        self._spare([data, test])
+    def read(
+        self, data: Any, labels: Any, test: Any, dev: Any, arguments: DataArguments
+    ) -> Dataset:
+        self._spare([data, test, dev])
         self.workers.begin("Reading")
-        dataset = read(data, labels, **arguments)
+        dataset = self._accepted(read(data, labels, **arguments))
+
+        def read_like(other: Any) -> Dataset:
+            shared = {name: value for name, value in arguments.items() if name in _SHARED_WITH_TEST}
+            shared = {} if isinstance(other, Dataset) else shared
+            texts, answers = (
+                other if isinstance(other, tuple) and len(other) == 2 else (other, None)
+            )
+            known = list(dataset.labels)
+            return self._accepted(
+                read_for_model(texts, answers, dataset.layout, dataset.task, known, shared)
+            )
+
+        self._test, self.dev = (
+            None if other is None else read_like(other) for other in (test, dev)
+        )
+        return dataset
+
+    def _accepted(self, dataset: Dataset) -> Dataset:
         dataset.notify_skipped()
         self._spare(dataset.table.paths)
-        if test is not None:
-            shared = {name: value for name, value in arguments.items() if name in _SHARED_WITH_TEST}
-            shared = {} if isinstance(test, Dataset) else shared
-            texts, answers = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
-            self._test = read_for_model(
-                texts, answers, dataset.layout, dataset.task, list(dataset.labels), shared
-            )
-            self._test.notify_skipped()
-            self._spare(self._test.table.paths)
         return dataset
 
     def finish(self, model: Model, threads: int | None) -> Model:
         # So that the first run compiles all that later ones need.
-        model.values(Inputs(Texts.from_strings([""])), threads)
+        model.in_pieces(lambda scores, _: model.decide(scores), model.blank(), threads)
         if self._test is not None:
             self.workers.begin("Testing")
             result = evaluate_dataset(model, self._test, None, threads)
@@ -77,6 +87,7 @@ def train(
     metric: str | None = None,
     max_size: int | str | None = None,
     test: Any = None,
+    dev: Any = None,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -85,16 +96,19 @@ def train(
     """Choose settings by cross-validation, fit and calibrate a model, and save it to `output`.
 
     `data`, `labels` and the other `arguments` are as for `read`. `options` are the model's own,
-    as given to `--set`. `test` is data, or (texts, labels), that is only measured. The out-of-fold
+    as given to `--set`. `test` is data, or (texts, labels), that is only measured, and
+    `dev` is such data that tells a model with epochs when to stop. The out-of-fold
     quality is in the model's `metrics`, and all else that was found is in its `training`.
     """
-    candidate = Candidate.of(model, options)
+    if model != "auto" or not isinstance(options, Mapping):  # The task decides what auto takes.
+        Candidate.of(model, options)
     settings = check_settings(folds, balance, calibrate, metric, max_size, seed)
+    job = Job(output, Workers(threads, progress), (options or {}).values())
+    dataset = job.read(data, labels, test, dev, arguments)
+    candidate = Candidate.of(model_for(model, dataset.task), options)
     if not settings.folds and candidate.family.searches:
         raise TextsiftError(
             f"The model {model!r} chooses its settings on folds, so it cannot have --folds 0. "
             "Add --model linear."
         )
-    job = Job(output, Workers(threads, progress), (options or {}).values())
-    dataset = job.read(data, labels, test, arguments)
-    return job.finish(train_model(dataset, candidate, settings, job.workers), threads)
+    return job.finish(train_model(dataset, job.dev, candidate, settings, job.workers), threads)

@@ -17,6 +17,7 @@ from textsift.errors import TextsiftError, counted, notify, quoted
 from textsift.runtime.workers import Progress, Workers
 from textsift.training import tune as tuning
 from textsift.training.grid import combinations, several, usual_models
+from textsift.training.models import model_for
 from textsift.training.settings import check_settings
 from textsift.training.train import assemble, prepare
 
@@ -59,6 +60,7 @@ def tune(
     calibrate: bool = True,
     max_size: int | str | None = None,
     test: Any = None,
+    dev: Any = None,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -79,15 +81,15 @@ def tune(
         options or {},
     )
     models = [] if model is None else several("model", model)
-    entries = combinations(models, grid, options) if models else []
+    if models and "auto" not in models:  # So that a mistake shows before the data is read.
+        combinations(models, grid, options)
 
     job = Job(output, Workers(threads, progress), [*options.values(), *chain(*grid.values())])
-    dataset = job.read(data, labels, test, arguments)
-    entries = entries or combinations(
-        usual_models(dataset.task, {**grid, **options}), grid, options
-    )
+    dataset = job.read(data, labels, test, dev, arguments)
+    models = [model_for(name, dataset.task) for name in models]
+    entries = combinations(models or usual_models(dataset.task, {**grid, **options}), grid, options)
     candidates = [candidate for candidate, _ in entries]
-    rows, room = prepare(dataset, candidates, settings)
+    rows, room = prepare(dataset, job.dev, candidates, settings)
     metric = metric or rows.task.objectives[0]
     tuned = tuning.tune(rows, candidates, metric, deadline, room, job.workers)
     results = [
@@ -100,7 +102,8 @@ def tune(
         )
     if unmeasured := int(np.isnan(tuned.tried[0].by_fold).sum()):
         notify(
-            f"The means leave out {counted(unmeasured, 'fold')} with too few rows to measure {metric}."
+            f"The means leave out {counted(unmeasured, 'fold')} with too few rows to "
+            f"measure {metric}."
         )
     trained = job.finish(assemble(dataset, rows, tuned.fitted), threads)
     return Tuning(trained, metric, results, untried, tuned.fold_of)

@@ -56,7 +56,7 @@ LABELS = {
         Many, _columns("--label COL", "The label column. Repeat it, or give a pattern: 'Q5_*'.")
     ],
     "task": Annotated[
-        One, _columns("--task TASK", "binary, multiclass, multilabel or regression.")
+        One, _columns("--task TASK", "binary, multiclass, multilabel, regression or tagging.")
     ],
     "keep_label": Annotated[
         Many, _columns("--keep-label NAME", "Use only this label. Repeatable.")

@@ -36,7 +36,7 @@ def _typed_rows(typed: list[str], layout: "Layout") -> dict[str, list[str]]:
         if layout.features:
             named = re.compile(f"^{re.escape(columns[0])}=", re.IGNORECASE)
             return {columns[0]: [named.sub("", text) for text in typed]}
-        return {"text" if columns[0].isdigit() else columns[0]: typed}
+        return {"text" if columns[0].isdigit() or layout.splitting else columns[0]: typed}
     pairs = [text.partition("=") for text in typed]
     cells = {name.casefold(): value for name, equals, value in pairs if equals}
     if len(cells) < len(typed) or not cells.keys() <= {column.casefold() for column in columns}:
@@ -63,11 +63,15 @@ def _save(results: "Results", write: Callable[["Results"], None]) -> int:
 
 
 def _print(results: "Results", as_json: bool, readable: bool) -> None:
-    from textsift.data.output import records, to_json, write_csv
-    from textsift.views.rows import row_tables
+    from textsift.data.output import records, to_json, write_to_pipe
+    from textsift.views.rows import row_tables, token_tables
 
     if as_json:
-        rows = (row for frame in results.batches for row in records(frame, results.json_columns))
+        rows = (
+            row
+            for frame in results.without_lines().batches
+            for row in records(frame, results.json_columns)
+        )
         count = 0
         for count, row in enumerate(rows, 1):
             print(
@@ -77,10 +81,12 @@ def _print(results: "Results", as_json: bool, readable: bool) -> None:
                 end="",
             )
         print("" if count else '{"results": [', f'], "rows": {count}}}', sep="")
+    elif readable and (tagged := results.tagged):
+        show(table for frame in results.batches for table in token_tables(frame, tagged))
     elif readable:
         show(table for frame in results.batches for table in row_tables(frame))
     else:
-        write_csv(results, sys.stdout.buffer)
+        write_to_pipe(results, sys.stdout.buffer)
 
 
 @passing_on(COMMON)
@@ -93,7 +99,12 @@ def predict(
         Many, general("--input TEXT", "A text to label, or COL=VALUE for each of several columns.")
     ] = None,
     output: Annotated[
-        One, writing("--output FILE", "A .csv, .tsv, .xlsx, .parquet, .jsonl or .json file.", "-o")
+        One,
+        writing(
+            "--output FILE",
+            "A .csv, .tsv, .xlsx, .parquet, .jsonl, .json, .conllu or .conll file.",
+            "-o",
+        ),
     ] = None,
     probabilities: Annotated[
         bool, writing("--probabilities", "Add p_LABEL for each label.")
@@ -111,7 +122,7 @@ def predict(
     as_json: Json = False,
     **arguments: Any,
 ) -> None:
-    """Label a file, standard input or one text. Rows go to the screen, a pipe (as CSV) or -o."""
+    """Label a file, standard input or one text. Rows go to the screen, a pipe or -o."""
     if typed and data is not None:
         raise TextsiftError("Give either DATA or --input, not both.")
     if not typed and data is None and (sys.stdin is None or sys.stdin.isatty()):

@@ -41,6 +41,7 @@ _TRAINING = {
     "date": Annotated[One, training("--date COL", "Validate on the newest rows.")],
     "weight": Annotated[One, training("--weight COL", "How much each row counts.")],
     "test": Annotated[One, training("--test FILE", "Also measure the model on this data.")],
+    "dev": Annotated[One, training("--dev FILE", "Stop the epochs by the quality on this data.")],
 }
 OPTIONS = _TRAINING | COMMON | LABELS | FEATURES
 
@@ -94,7 +95,7 @@ def run_training(
 def train(
     data: Data,
     model: Annotated[
-        str, training("--model NAME", "auto (the default), linear, nb, logistic or ridge.")
+        str, training("--model NAME", "auto (the default), linear, nb, logistic, ridge or crf.")
     ] = "auto",
     **arguments: Any,
 ) -> None:

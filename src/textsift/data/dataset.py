@@ -1,7 +1,8 @@
 """A table, with the role of each column settled."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,18 +10,15 @@ import numpy as np
 import polars as pl
 
 from textsift.arrays import Array, Floats, Integers, Mask
-from textsift.data import columns, features, values
+from textsift.data import values
 from textsift.data.dates import read_dates
-from textsift.data.examples import Columns, Examples, Inputs, Label, Layout
+from textsift.data.examples import Examples, Inputs, Label, Layout
 from textsift.data.frames import joined_text
-from textsift.data.labels import Labelled, read_labels
-from textsift.data.table import Table, plain
-from textsift.data.task_inference import infer_task
+from textsift.data.labels import Labelled
+from textsift.data.table import Table
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
-from textsift.text.texts import Texts
 
-TASK_NAMES = ("binary", "multiclass", "multilabel", "regression")
-NO_TEXT = "none"
+TASK_NAMES = ("binary", "multiclass", "multilabel", "regression", "tagging")
 
 
 @dataclass(frozen=True)
@@ -51,22 +49,26 @@ class Roles:
                 )
 
 
-def _reasons(skipped: dict[str, int]) -> str:
-    return ", ".join(f"{counted(count, 'row')} with {reason}" for reason, count in skipped.items())
-
-
-class Dataset:
+class Dataset(ABC):
     """Labelled rows and how to read them. Make one with `textsift.read`."""
 
+    _row = "row"
+
     def __init__(
-        self, table: Table, roles: Roles, *, literal: bool = False, test: bool = False
+        self, table: Table, roles: Roles, literal: bool = False, trained: Layout | None = None
     ) -> None:
-        """`literal` labels are never parsed. A `test` set need not have a label to drop it, and
-        its roles are a model's: each `feature` holds numbers, and it has no text unless named.
+        """`literal` labels are never parsed. A test set has the layout that a model was `trained`
+        on: it need not have a label to drop it, each `feature` holds numbers, and it has no text
+        unless named.
         """
-        self.table, self.roles, self._literal, self._test = table.in_memory(), roles, literal, test
-        self._frame = frame = self.table.collect()
-        if not len(frame):
+        self.table, self.roles, self.literal, self._trained = (
+            table.in_memory(),
+            roles,
+            literal,
+            trained,
+        )
+        self._frame = self.table.collect()
+        if not len(self._frame):
             raise TextsiftError(f"{table.name} has no rows. Give it some labelled texts.")
         named = {
             "--id": roles.id,
@@ -77,45 +79,27 @@ class Dataset:
         self._special = {
             option: table.require(name, option) for option, name in named.items() if name
         }
-        label = columns.select(table, roles.label, "--label")
-        categories = columns.select(table, roles.category, "--category")
-        others = columns.select(table, roles.feature, "--feature")
-        spoken_for = {*label, *self._special.values(), *roles.text} - set(roles.feature)
-        others = [name for name in others if name not in {*categories, *spoken_for}]
-        numbers = [name for name in others if test or features.holds_numbers(frame[name])]
-        categories = [*(name for name in others if name not in numbers), *categories]
-        taken = [*label, *self._special.values(), *numbers, *categories]
-        text = self._text_columns(bool(numbers or categories), taken)
-        for option, inputs in (("--text", text), ("--feature", numbers + categories)):
-            if both := set(inputs) & set(label):
-                raise TextsiftError(
-                    f"The column {listed(both)} cannot be both {option} and --label."
-                )
-        self._strings = joined_text(frame, text)
-        label = label or columns.find_labels(table, frame, text, taken)
-        identifier = self._special.get("--id") or columns.find_id(
-            frame, [*text, *label, *numbers, *categories]
-        )
-        self.layout = Layout(
-            tuple(text),
-            tuple(label),
-            identifier,
-            roles.blank_rows,
-            tuple(numbers),
-            tuple(categories),
-        )
+        self.layout = self._settle()
 
-    def _text_columns(self, optional: bool, taken: list[str]) -> list[str]:
-        table, named = self.table, list(self.roles.text)
-        if optional and named == [NO_TEXT] and not table.find(NO_TEXT):
-            return []
-        if named or (optional and self._test):
-            return columns.select(table, named, "--text")
-        find = columns.find_text_beside_features if optional else columns.find_text
-        return find(table, self._frame, taken)
+    @abstractmethod
+    def _settle(self) -> Layout: ...
+
+    @abstractmethod
+    def _conditions(self) -> dict[str, Mask]:
+        """The rows that pass each test, by the reason for skipping the others."""
+
+    @property
+    @abstractmethod
+    def _inputs(self) -> Inputs:
+        """Of the usable rows."""
+
+    @property
+    @abstractmethod
+    def _kept(self) -> Labelled:
+        """Of the usable rows."""
 
     def __len__(self) -> int:
-        return len(self._kept.answers)
+        return int(np.count_nonzero(self._usable[0]))
 
     def __repr__(self) -> str:
         roles = f"text {listed(self.layout.text)}, label {listed(self.layout.label)}"
@@ -127,7 +111,7 @@ class Dataset:
 
     @property
     def labels(self) -> dict[Label, int]:
-        """The number of usable rows with each label."""
+        """The number of usable rows with each label, or of tokens with each tag."""
         return self._kept.counts()
 
     @property
@@ -137,10 +121,8 @@ class Dataset:
 
     @cached_property
     def examples(self) -> Examples:
-        usable, kept = self._usable[0], self._kept
-        inputs = Inputs(Texts.from_series(self._strings), self._columns)[usable]
+        usable, kept, inputs = self._usable[0], self._kept, self._inputs
         inputs.texts.check_lengths()
-        features.notify_blanks(inputs.columns)
         extras: list[Array | None] = [self._weights, self._groups(), self._dates]
         weights, groups, dates = (None if part is None else part[usable] for part in extras)
         return Examples(kept.labels, inputs, kept.answers, weights, groups, dates, kept.exhaustive)
@@ -149,12 +131,14 @@ class Dataset:
         """The usable rows, with all their columns."""
         return self._frame.filter(self._usable[0])
 
-    def with_roles(self, roles: Roles, *, test: bool = False) -> "Dataset":
-        return Dataset(self.table, roles, literal=self._literal, test=test)
+    def _reasons(self, skipped: dict[str, int]) -> str:
+        return ", ".join(
+            f"{counted(count, self._row)} with {why}" for why, count in skipped.items()
+        )
 
     def notify_skipped(self) -> None:
         if self.skipped:
-            notify(f"{self.table.name}: skipped {_reasons(self.skipped)}.")
+            notify(f"{self.table.name}: skipped {self._reasons(self.skipped)}.")
 
     def description(self) -> dict[str, Any]:
         """What was read and how, for a summary."""
@@ -168,53 +152,6 @@ class Dataset:
             "columns": roles,
             "skipped": self.skipped,
         }
-
-    @cached_property
-    def _columns(self) -> Columns | None:
-        layout = self.layout
-        return features.read_columns(
-            self._frame, layout, layout.features, self.table.decimal_commas
-        )
-
-    @cached_property
-    def _has_input(self) -> pl.Series:
-        has_text = self._strings.str.contains(r"\S")
-        return has_text if self._columns is None else has_text | pl.Series(self._columns.given())
-
-    @cached_property
-    def _labelled(self) -> Labelled:
-        # A row with no text, such as one of totals, says nothing of what the labels are.
-        blanked = (pl.when(self._has_input).then(self._frame[name]) for name in self.layout.label)
-        cells = [values.cleaned(column) for column in pl.select(blanked)]
-        return read_labels(
-            cells,
-            self.roles.task or infer_task(cells, self._literal),
-            self._has_input.to_numpy(),
-            merge=bool(self.table.found),
-            decimal_commas=self.table.decimal_commas,
-            blank_rows=self.roles.blank_rows,
-        )
-
-    @cached_property
-    def _wanted(self) -> Mask:
-        """For each label, whether --keep-label and --drop-label leave it in."""
-        labelled = self._labelled
-        wanted = np.full(len(labelled.labels), not self.roles.keep_label)
-        for option, given, keep in (
-            ("--keep-label", self.roles.keep_label, True),
-            ("--drop-label", self.roles.drop_label, False),
-        ):
-            for name in given:
-                matches = [label == name for label in labelled.labels]
-                if not any(matches):
-                    matches = [plain(label) == plain(name) for label in labelled.labels]
-                if not any(matches) and not self._test:
-                    known = f"The labels are {listed(labelled.labels)}." if matches else ""
-                    raise TextsiftError(
-                        f"{option} names {quoted(name)}, which is not a label. {known}"
-                    )
-                wanted[np.flatnonzero(matches)] = keep
-        return wanted
 
     @cached_property
     def _weights(self) -> Floats | None:
@@ -242,13 +179,7 @@ class Dataset:
     @cached_property
     def _usable(self) -> tuple[Mask, dict[str, int]]:
         """Which rows can be used, and why the others cannot."""
-        labelled, wanted = self._labelled, self._wanted
-        missing = "no input" if self.layout.features else "no text"
-        conditions = {missing: self._has_input.to_numpy(), "no label": labelled.given}
-        if labelled.answers.ndim == 2:
-            conditions["no label"] = labelled.given & (labelled.answers[:, wanted] >= 0).any(axis=1)
-        elif not wanted.all():
-            conditions["a dropped label"] = wanted[labelled.answers]
+        conditions = self._conditions()
         if self._weights is not None:
             conditions["a blank or zero weight"] = self._weights > 0
         if self._dates is not None:
@@ -260,15 +191,7 @@ class Dataset:
             usable &= condition
         if not usable.any():
             raise TextsiftError(
-                f"{self.table.name} has no usable rows: {_reasons(skipped)}. "
+                f"{self.table.name} has no usable rows: {self._reasons(skipped)}. "
                 "Check --text and --label."
             )
         return usable, skipped
-
-    @cached_property
-    def _kept(self) -> Labelled:
-        kept = self._labelled.only(self._usable[0], self._wanted)
-        two_classes = (
-            self.roles.task is None and kept.task == "multiclass" and len(kept.labels) == 2
-        )
-        return replace(kept, task="binary") if two_classes else kept

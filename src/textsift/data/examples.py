@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from textsift.arrays import Array, Floats, Integers, Keys, Mask, bounds_of, runs
+from textsift.text.splitting import Splitting
 from textsift.text.texts import Texts
 
 Label = str | int | float | bool
@@ -21,6 +22,8 @@ class Layout:
     blank_rows: str | None
     numbers: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
+    splitting: Splitting | None = None
+    """For tagging, how to split raw text as the training sentences were."""
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -81,8 +84,9 @@ class Examples:
     labels: tuple[Label, ...]
     inputs: Inputs
     answers: Array
-    """Classes: positions in `labels`. Several labels: [rows, labels] of 1, 0, or -1 for unknown.
-    Regression: the amounts."""
+    """For each item. Classes and tags: positions in `labels`. Several labels: [rows, labels] of 1,
+    0, or -1 for unknown. Regression: the amounts.
+    """
     weights: Floats | None = None
     groups: Integers | None = None
     """A number for each row's group, or -1 for none."""

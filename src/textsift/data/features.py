@@ -43,7 +43,8 @@ def holds_numbers(column: pl.Series) -> bool:
     with_digits = cells.filter(cells.str.contains(r"^\W*\d"))
     if len(with_digits) > len(cells) / 2 and cells.n_unique() > len(cells) / 5:
         raise TextsiftError(
-            f"The feature column {name} holds values such as {quoted(with_digits[0])}, which are no "
+            f"The feature column {name} holds values such as {quoted(with_digits[0])}, "
+            "which are no "
             "plain numbers. Save them as numbers, or give --category to take each as a name."
         )
     if numbers:

@@ -11,6 +11,8 @@ import pyarrow as pa
 from textsift.data.table import Table
 from textsift.errors import TextsiftError, quoted
 
+TOKEN_LISTS = (list, tuple, np.ndarray)
+
 
 def as_list(values: Any, what: str) -> list[Any]:
     if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
@@ -43,6 +45,22 @@ def text_series(values: Sequence[Any], name: str = "text") -> pl.Series:
     return pl.Series(name, whole, pl.String)
 
 
+def token_series(sentences: Sequence[Any]) -> pl.Series:
+    for position, tokens in enumerate(sentences):
+        if not isinstance(tokens, TOKEN_LISTS) and not is_missing(tokens):
+            raise TextsiftError(
+                f"Give every sentence as a list of tokens, or none: item {position} is "
+                f"{quoted(tokens)}."
+            )
+    try:
+        return pl.Series("text", pa.array(sentences, pa.large_list(pa.large_string())))
+    except (TypeError, ValueError):
+        parts = [
+            text_series(list(part)) if isinstance(part, TOKEN_LISTS) else None for part in sentences
+        ]
+        return pl.Series("text", parts, pl.List(pl.String))
+
+
 def _is_pandas_frame(data: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, pandas.DataFrame)
@@ -58,7 +76,9 @@ def _frame(data: Any) -> pl.DataFrame:
     rows = as_list(data, "texts")
     if rows and isinstance(rows[0], Mapping):
         return pl.DataFrame(rows, infer_schema_length=None)
-    return text_series(rows).to_frame()
+    return (token_series if rows and isinstance(rows[0], TOKEN_LISTS) else text_series)(
+        rows
+    ).to_frame()
 
 
 def python_table(data: Any) -> Table:

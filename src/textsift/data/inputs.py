@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from textsift.data import columns, features, names
+from textsift.data import columns, features, names, sentences
 from textsift.data.examples import Inputs, Layout
 from textsift.data.frames import joined_text, python_table
 from textsift.data.table import Table
@@ -24,6 +24,10 @@ def text_columns(table: Table, layout: Layout, given: Sequence[str] = ()) -> lis
         return columns.select(table, given, "--text")
     if not layout.text:
         return []
+    if layout.splitting and (
+        tokens := sentences.find_tokens(table, next(table.batches()), layout.text)
+    ):
+        return [tokens]
     if found := trained_columns(table, layout.text):
         return found
     if table.columns == ["text"] or (len(table.columns) == len(layout.text) == 1):
@@ -82,7 +86,23 @@ class InputReader:
         found = feature_columns(table, layout)
         return cls(table, layout, text_columns(table, layout, text), found)
 
+    def split(self, frame: pl.DataFrame) -> sentences.Split | None:
+        """For a tagger's raw texts, their tokens."""
+        if not self.layout.splitting or sentences.is_listed(self.table, frame[self.text[0]]):
+            return None
+        return sentences.Split.of(joined_text(frame, self.text), self.layout.splitting)
+
+    def tokens(self, frame: pl.DataFrame, first_row: int = 0) -> pl.Series:
+        split = self.split(frame)
+        return (
+            split.tokens
+            if split
+            else sentences.as_lists(self.table, frame[self.text[0]], first_row)
+        )
+
     def read(self, frame: pl.DataFrame, first_row: int = 0) -> Inputs:
+        if self.layout.splitting:
+            return sentences.token_inputs(self.tokens(frame, first_row))
         commas = self.table.decimal_commas
         others = features.read_columns(frame, self.layout, self.features, commas, first_row)
         features.notify_blanks(others)

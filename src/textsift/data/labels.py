@@ -197,3 +197,21 @@ def read_labels(
         return Labelled(task, (), amounts, ~np.isnan(amounts))
     labels, positions = _classes(column, merge)
     return Labelled(task, labels, positions, positions >= 0)
+
+
+def places_among(known: Sequence[Label], labels: Sequence[Label]) -> tuple[Integers, list[Label]]:
+    """Where each label stands among the known ones and then the unseen ones, and those."""
+    exact = {str(label): place for place, label in enumerate(known)}
+    alike = {likeness(label): place for place, label in enumerate(known)}
+    for truth, digit in (("true", "1"), ("false", "0")):
+        if len(known) == 2 and (place := alike.get(truth, alike.get(digit))) is not None:
+            alike = {truth: place, digit: place, **alike}
+    places: list[int] = []
+    unseen: list[Label] = []
+    for label in labels:
+        place = exact.get(str(label), alike.get(likeness(label)))
+        if place is None:
+            place = len(known) + len(unseen)
+            unseen.append(label)
+        places.append(place)
+    return np.array(places, np.intp), unseen

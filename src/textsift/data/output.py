@@ -6,13 +6,15 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
 
+from textsift.data.conll_output import TaggedColumns, write_conll
 from textsift.data.destination import Location, replacing
+from textsift.data.formats.conll import LINES
 from textsift.errors import TextsiftError, listed, quoted
 
 _FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
@@ -28,6 +30,13 @@ class Results:
     """Columns of nested values, held as JSON text."""
     raw: bool = False
     """Whether to leave text that a spreadsheet would run as a formula."""
+    tagged: TaggedColumns | None = None
+
+    def without_lines(self) -> "Results":
+        """Only CoNLL's formats need the input's own lines."""
+        if not (self.tagged and self.tagged.source):
+            return self
+        return replace(self, batches=(frame.drop(LINES) for frame in self.batches), tagged=None)
 
 
 def _without_nan(value: Any) -> Any:
@@ -104,7 +113,7 @@ def _delimited(results: Results, separator: str) -> Iterator[bytes]:
         yield encoded(flattened(frame))
 
 
-def write_csv(results: Results, file: IO[bytes]) -> None:
+def _write_csv(results: Results, file: IO[bytes]) -> None:
     file.writelines(_delimited(results, ","))
 
 
@@ -198,7 +207,7 @@ def _write_excel(results: Results, file: IO[bytes]) -> None:
 
 
 _WRITERS: dict[str, Callable[[Results, IO[bytes]], None]] = {
-    ".csv": write_csv,
+    ".csv": _write_csv,
     ".tsv": _write_tsv,
     ".xlsx": _write_excel,
     ".parquet": _write_parquet,
@@ -208,16 +217,37 @@ _WRITERS: dict[str, Callable[[Results, IO[bytes]], None]] = {
 }
 
 
+_CONLL = (".conllu", ".conll", ".iob", ".iob2", ".bio", ".txt")
+
+
+def _write(suffix: str, results: Results, file: IO[bytes]) -> None:
+    tagged = results.tagged
+    if tagged and (suffix in _CONLL or (suffix == ".tsv" and tagged.source)):
+        write_conll(results.batches, tagged, suffix == ".conllu", file)
+    elif suffix in _CONLL:
+        raise TextsiftError(
+            f"Only a tagger writes {suffix}. End the name in one of {listed(_WRITERS)}."
+        )
+    else:
+        _WRITERS[suffix](results.without_lines(), file)
+
+
+def write_to_pipe(results: Results, file: IO[bytes]) -> None:
+    """CSV or, from a tagger, the form of CoNLL that it read, or else JSON Lines."""
+    forms = {"CoNLL-U": ".conllu", "CoNLL columns": ".conll", None: ".jsonl"}
+    _write(forms[results.tagged.source] if results.tagged else ".csv", results, file)
+
+
 def writer_for(path: Location) -> Callable[[Results], None]:
     suffix = Path(path).suffix.lower() or ".csv"
-    if suffix not in _WRITERS:
+    if suffix not in (*_WRITERS, *_CONLL):
         raise TextsiftError(
             f"Cannot tell what to write to {quoted(os.fspath(path))}. "
-            f"End it in one of {listed(_WRITERS)}."
+            f"End it in one of {listed([*_WRITERS, *_CONLL[:2]])}."
         )
 
     def write(results: Results) -> None:
         with replacing(path) as file:
-            _WRITERS[suffix](results, file)
+            _write(suffix, results, file)
 
     return write

@@ -7,7 +7,14 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from textsift.data.frames import as_list, is_missing, python_table, text_series
+from textsift.data.frames import (
+    TOKEN_LISTS,
+    as_list,
+    is_missing,
+    python_table,
+    text_series,
+    token_series,
+)
 from textsift.data.table import Table
 from textsift.errors import TextsiftError, counted, listed
 
@@ -68,9 +75,15 @@ def _label_columns(labels: Any) -> list[pl.Series]:
 
 def paired_table(texts: Any, labels: Any, extra: Mapping[str, Any]) -> Table:
     """The column "text", then those of the labels, then the `extra` ones, such as weights."""
-    strings = text_series(as_list(texts, "texts"))
+    texts = as_list(texts, "texts")
+    tagging = any(isinstance(text, TOKEN_LISTS) for text in texts[:100])
+    strings = token_series(texts) if tagging else text_series(texts)
     others = [
-        *_label_columns(labels),
+        *(
+            [_series("label", as_list(labels, "lists of tags"))]
+            if tagging
+            else _label_columns(labels)
+        ),
         *(_series(name, as_list(part, f"{name}s")) for name, part in extra.items()),
     ]
     for column in others:
@@ -80,6 +93,11 @@ def paired_table(texts: Any, labels: Any, extra: Mapping[str, Any]) -> Table:
                 f"There are {counted(len(strings), 'text')} but {counted(len(column), noun)}. "
                 "Give one for each text."
             )
+    if tagging and others[0].dtype != pl.List:
+        raise TextsiftError(
+            "Each text is a list of tokens, so each label must be a list of tags. To label whole "
+            "texts, give each as one string."
+        )
     if any(column.name == "text" for column in others):
         raise TextsiftError("The labels have a column 'text'. Pass the frame alone, or its labels.")
     return python_table({column.name: column for column in [strings, *others]})

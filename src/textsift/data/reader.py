@@ -104,11 +104,19 @@ def _chain(name: str, tables: list[Table]) -> Table:
         for pair in zip(tables, orders, strict=True):
             yield from (frame.cast(schema) for frame in aligned(*pair))
 
+    def place(row: int) -> str:
+        for table in tables[:-1]:
+            if row < (count := sum(map(len, table.batches()))):
+                return f"{table.name}, {table.place(row)}"
+            row -= count
+        return f"{tables[-1].name}, {tables[-1].place(row)}"
+
     found = {
         key: ", ".join(dict.fromkeys(table.found[key] for table in tables if key in table.found))
         for key in first.found
     }
-    return replace(first, name=name, batches=batches, found=found | {"files": str(len(tables))})
+    found["files"] = str(len(tables))
+    return replace(first, name=name, batches=batches, found=found, place=place)
 
 
 @contextmanager

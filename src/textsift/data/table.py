@@ -33,6 +33,22 @@ class FileOptions:
     """Columns that the caller will ask for, which help to find a header."""
     lines: bool = False
     """Whether text that shows no sign of being a table holds one document a line."""
+    tagging: bool | None = None
+    """Whether the task is tagging, if that is known."""
+
+
+@dataclass(frozen=True)
+class TokenColumns:
+    """Of a file with a token on each line."""
+
+    tokens: str
+    tags: str | None
+    lines: str
+    """Each sentence's own lines, kept only to write them out again."""
+
+
+def _row_number(row: int) -> str:
+    return f"row {row + 1:,}"
 
 
 @dataclass(frozen=True)
@@ -48,6 +64,9 @@ class Table:
     """Columns of nested values, held as JSON text."""
     paths: tuple[Path, ...] = ()
     """The files and folders that it is read from, which must not be written over."""
+    tokens: TokenColumns | None = None
+    place: Callable[[int], str] = _row_number
+    """Where a row is, for a message."""
 
     @classmethod
     def of(cls, name: str, frame: pl.DataFrame, **found: str) -> "Table":
@@ -56,6 +75,10 @@ class Table:
     @property
     def decimal_commas(self) -> bool:
         return self.found.get("separator") == "semicolon"
+
+    @property
+    def data_columns(self) -> list[str]:
+        return [name for name in self.columns if not (self.tokens and name == self.tokens.lines)]
 
     def collect(self) -> pl.DataFrame:
         return pl.concat(self.batches(), how="vertical_relaxed", rechunk=False)
@@ -80,6 +103,6 @@ class Table:
         if column is None:
             raise TextsiftError(
                 f"{self.name} has no column {quoted(name)}. "
-                f"Give {option} one of {listed(self.columns, most=30)}."
+                f"Give {option} one of {listed(self.data_columns, most=30)}."
             )
         return column

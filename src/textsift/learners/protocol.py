@@ -1,11 +1,12 @@
 """What training asks of a learner, and what a model asks of the scorer that it returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol, Self
 
 from textsift.arrays import Array, Keys, Mask
 from textsift.data.examples import Inputs
+from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores, Targets
 
 LOG_ODDS_PER_MARGIN = 4.0
@@ -53,8 +54,22 @@ class Trial:
 @dataclass(frozen=True)
 class Outcome:
     scores: Scores
-    """For the trial's `validate` rows, in order."""
+    """For the items of the trial's `validate` rows, in order."""
     scorer: Scorer | None
+    record: dict[str, Any] = field(default_factory=dict)
+    """What else to tell of a kept fit, such as its `history`, as JSON."""
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a learner is made from."""
+
+    inputs: Inputs
+    targets: Targets
+    dev: tuple[Inputs, Targets] | None
+    """Rows that the user set aside to tell when to stop."""
+    seed: int
+    workers: Workers
 
 
 class Learner(Protocol):

@@ -1,29 +1,26 @@
 """A trained model."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from textsift.arrays import Array, Floats, prefixed, under
+from textsift.arrays import Array, Floats, prefixed
 from textsift.data.destination import Location, replacing
 from textsift.data.examples import Inputs, Label, Layout
 from textsift.errors import TextsiftError
-from textsift.learners.additive import AdditiveScorer
 from textsift.learners.protocol import Scorer
 from textsift.model import container
-from textsift.model.coefficients import coefficients, column_weights
+from textsift.model.coefficients import column_weights
 from textsift.runtime.workers import Workers
-from textsift.tasks import TASKS
-from textsift.tasks.base import Head, Task
-from textsift.tasks.curve import Curve
+from textsift.tasks.base import Head, Scores, Task
 from textsift.text.cleaning import Cleaning
 from textsift.text.texts import Texts, cut
 
+Result = TypeVar("Result")
+
 _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE = 32, 1 << 15, 1 << 22
-_SCORERS: dict[str, type[Scorer]] = {AdditiveScorer.kind: AdditiveScorer}
 # These name the user's files, or grow with the number of labels.
 _UNSAVED = (
     "source",
@@ -31,6 +28,7 @@ _UNSAVED = (
     "columns",
     "labels",
     "per_label",
+    "per_entity",
     "confusion",
     "test",
     "coefficients",
@@ -73,66 +71,83 @@ class Model:
         return self.scorer.vocabulary
 
     def predict(self, texts: Any, *, threads: int | None = None) -> list[Any]:
-        """For each text a class, a list of classes, or a number.
+        """For each text a class, a list of classes, a number, or a list of tags.
 
         `texts` is a list or a column of strings, or else records or a frame that has the
-        columns that the model was trained on.
+        columns that the model was trained on. A tagger also takes lists of tokens.
         """
         return self.rules.name_decisions(self._apply(self.decide, texts, threads))
 
-    def predict_proba(self, texts: Any, *, threads: int | None = None) -> Floats:
-        """An array of texts by `labels`."""
-        return self._apply(self.rules.probabilities, texts, threads)
+    def predict_proba(self, texts: Any, *, threads: int | None = None) -> Any:
+        """An array of texts by `labels`. A tagger gives one for each text, of its tokens."""
+        return self._apply(self.probabilities, texts, threads)
 
     def tokenize(self, text: str) -> list[str]:
         if not isinstance(text, str):
             raise TextsiftError(f"tokenize takes one string, not a {type(text).__name__}.")
+        if self.layout.splitting:
+            return self.layout.splitting.tokens(text)
         return self.scorer.tokenize(self.cleaning.apply(Texts.from_strings([text])).strings()[0])
 
-    def values(self, inputs: Inputs, threads: int | None) -> Floats:
-        """Calibrated log odds, or amounts: [rows, outputs]."""
-        return self._in_pieces(np.asarray, inputs, threads)
+    def decide(self, scores: Scores) -> Array:
+        return self.rules.decide(self.head.apply(scores) - self.head.cutoff, scores.marks)
 
-    def decide(self, values: Floats) -> Array:
-        return self.rules.decide(values - self.head.cutoff)
+    def probabilities(self, scores: Scores) -> Floats:
+        return self.rules.probabilities(self.head.apply(scores))
 
-    def _apply(self, finish: Callable[[Floats], Array], texts: Any, threads: int | None) -> Array:
+    def blank(self) -> Inputs:
+        """One row with nothing in it."""
+        return Inputs(Texts.from_strings([""]))
+
+    def _apply(self, finish: Callable[[Scores], Array], texts: Any, threads: int | None) -> Array:
+        def joined(rows: Inputs | Sequence[Any]) -> Array:
+            parts = self.in_pieces(lambda scores, _: finish(scores), rows, threads)
+            return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
         if isinstance(texts, list | tuple) and not (self.layout.features and texts):
             try:
-                return self._in_pieces(finish, texts, threads)
+                return joined(texts)
             except TypeError:
                 pass
         # Anything but a list of strings needs the table libraries, which are slow to import.
         from textsift.data.inputs import inputs_from_python
 
-        return self._in_pieces(finish, inputs_from_python(texts, self.layout), threads)
+        return joined(inputs_from_python(texts, self.layout))
 
-    def _in_pieces(
-        self, finish: Callable[[Floats], Array], texts: Inputs | Sequence[str], threads: int | None
-    ) -> Array:
-        """Each piece goes all the way on one thread, so one is encoded while another is scored."""
+    def in_pieces(
+        self,
+        finish: Callable[[Scores, slice], Result],
+        texts: Inputs | Sequence[Any],
+        threads: int | None,
+    ) -> list[Result]:
+        """`finish` gets the scores of some rows, and which rows those are.
 
-        def answer(rows: slice) -> Array:
-            piece = (
-                texts[rows]
-                if isinstance(texts, Inputs)
-                else Inputs(Texts.from_strings(texts[rows]))
-            )
+        Each piece goes all the way on one thread, so one is encoded while another is scored.
+        """
+
+        def answer(rows: slice) -> Result:
+            piece = texts[rows] if isinstance(texts, Inputs) else self._encoded(texts[rows])
             piece.texts.check_lengths()
             piece.texts = self.cleaning.apply(piece.texts)
-            return finish(self.head.apply(self.scorer.score(piece)))
+            return finish(self.scorer.score(piece), rows)
 
         if isinstance(texts, Inputs) and texts.columns and (weights := column_weights(self.scorer)):
             weights.notify_unknown(texts.columns)
         if len(texts) <= 1:
-            return answer(slice(None))
-        lengths = (
+            return [answer(slice(None))]
+        return Workers(threads).map(answer, self._pieces(texts))
+
+    def _encoded(self, rows: Sequence[Any]) -> Inputs:
+        """Raises TypeError unless they are in the plainest form."""
+        return Inputs(Texts.from_strings(rows))
+
+    def _pieces(self, texts: Inputs | Sequence[Any]) -> list[slice]:
+        sizes = (
             texts.texts.lengths
             if isinstance(texts, Inputs)
             else np.fromiter(map(len, texts), np.int64)
         )
-        pieces = cut(lengths, _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE)
-        return np.concatenate(Workers(threads).map(answer, pieces))
+        return cut(sizes, _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE)
 
     def to_bytes(self) -> bytes:
         settings, weights = self.scorer.to_parts()
@@ -155,43 +170,3 @@ class Model:
         content = self.to_bytes()
         with replacing(path) as file:
             file.write(content)
-
-
-def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: tuple(part) if isinstance(part, list) else part for name, part in fields.items()}
-
-
-def _head(arrays: dict[str, Array], outputs: int, squash: str | None) -> Head:
-    knots = (len(arrays["knots"]), outputs)
-    shapes: dict[str, list[tuple[int, ...]]]
-    shapes = {"knots": [knots], "bends": [knots], "interval": [(0,), (2,)]}
-    for name, array in arrays.items():
-        fits = array.shape in shapes.get(name, [(outputs,)])
-        if not (fits and array.dtype == np.float64 and np.isfinite(array).all()):
-            raise ValueError("its calibration does not match its labels")
-    curve = Curve(*(arrays.pop(name) for name in ("offset", "slope", "knots", "bends")))
-    return Head(curve, **arrays, squash=squash)
-
-
-def load(path: Location) -> Model:
-    """Open a saved model. Its file holds only arrays and JSON, so this runs no code from it."""
-    path = os.path.expanduser(path)
-    content, arrays = container.unpack(path)
-    try:
-        rules = TASKS[content["task"]](content["labels"])
-        scorer = _SCORERS[content["scorer"]["kind"]].from_parts(
-            content["scorer"], under("scorer.", arrays)
-        )
-        if scorer.outputs != rules.outputs:
-            raise ValueError("its weights do not match its labels")
-        layout, cleaning = (
-            Layout(**_tuples(content["layout"])),
-            Cleaning(**_tuples(content["cleaning"])),
-        )
-        counts = dict(zip(rules.labels, content["label_rows"], strict=True))
-        head = _head(under("head.", arrays), rules.outputs, content["squash"])
-        training = {**content["training"], "labels": counts}
-        training |= coefficients(rules, scorer, head, layout)
-        return Model(rules, cleaning, scorer, head, layout, training)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise container.damaged(path, error) from None

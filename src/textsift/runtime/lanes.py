@@ -23,6 +23,7 @@ _CACHE_LINE = 64
 _INT32 = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(_INT32, LANES)
+_BYTES = ir.VectorType(ir.IntType(8), LANES)
 
 
 class _LanesType(types.Type):
@@ -54,9 +55,12 @@ def address(context: Any, builder: Any, signature: Any, arguments: Any, pointee:
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    """The lanes at array.flat[offset : offset + LANES]."""
+    """The lanes at array.flat[offset : offset + LANES], which may also be of int8."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if array.dtype == types.int8:
+            place = address(context, builder, signature, arguments, _BYTES)
+            return builder.sitofp(builder.load(place, align=1), _FLOATS)
         return builder.load(address(context, builder, signature, arguments, _FLOATS), align=4)
 
     return _lanes(array, types.intp), emit

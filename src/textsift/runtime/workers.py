@@ -49,8 +49,14 @@ class Workers:
 
     def alone(self) -> "Workers":
         """For work inside a piece of work: it has one thread, and stops when this does."""
+        inner = self.quietly()
+        inner._threads = 1
+        return inner
+
+    def quietly(self) -> "Workers":
+        """For steps too small to show as progress."""
         inner = copy.copy(self)
-        inner._threads, inner._progress = 1, None
+        inner._progress = None
         return inner
 
     def stop_at(self, deadline: float) -> None:

@@ -19,12 +19,23 @@ FEWEST_TO_BALANCE = 5
 @dataclass(frozen=True, slots=True)
 class Scores:
     logits: Floats
-    """[rows, outputs]"""
+    """[items, outputs]"""
     known: Mask
-    """Whether each text had any feature that the model knows."""
+    """Whether each item had any feature that the model knows."""
+    marks: Array | None = None
+    """What else the task needs to know of each item."""
 
-    def __getitem__(self, rows: Array) -> "Scores":
-        return Scores(self.logits[rows], self.known[rows])
+    def __getitem__(self, items: Array | slice) -> "Scores":
+        marks = None if self.marks is None else self.marks[items]
+        return Scores(self.logits[items], self.known[items], marks)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+        logits, known, marks = zip(
+            *((part.logits, part.known, part.marks) for part in parts), strict=True
+        )
+        joined_marks = None if marks[0] is None else np.concatenate(marks)
+        return cls(np.concatenate(logits), np.concatenate(known), joined_marks)
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,8 @@ class Targets:
     exclusive: bool
     """Whether the outputs compete, so that just one is right for a row."""
     weights: Floats
+    right: Integers | None = None
+    """If they do, that output. It may be past the last, for a class that only test data has."""
 
     def only(self, outputs: Sequence[int]) -> "Targets":
         def column(number: int) -> Floats:
@@ -80,7 +93,7 @@ class Answers:
     values: Array
     weights: Floats
 
-    def __getitem__(self, rows: Array) -> "Answers":
+    def __getitem__(self, rows: Array | slice) -> "Answers":
         return Answers(self.values[rows], self.weights[rows])
 
 
@@ -107,7 +120,8 @@ class Task(ABC):
         return len(self.labels)
 
     @abstractmethod
-    def targets(self, answers: Answers) -> Targets: ...
+    def targets(self, answers: Answers, plain: Head) -> Targets:
+        """`plain` is the training rows' head."""
 
     @abstractmethod
     def losses(self, candidates: Sequence[Floats], goals: Floats, weights: Floats) -> Floats:
@@ -133,7 +147,7 @@ class Task(ABC):
         return head
 
     @abstractmethod
-    def decide(self, margins: Floats) -> Array:
+    def decide(self, margins: Floats, marks: Array | None = None) -> Array:
         """From calibrated values less their cutoffs, to the layout of `Examples.answers`."""
 
     @abstractmethod
@@ -150,6 +164,10 @@ class Task(ABC):
     @abstractmethod
     def align(self, examples: Examples, places: Integers) -> Array:
         """The answers of other examples, whose label number n is number places[n] here."""
+
+    def condense(self, values: Floats, marks: Array | None, answers: Array) -> Floats:
+        """As much of the calibrated values as `measure` needs."""
+        return values
 
     @abstractmethod
     def measure(

@@ -18,16 +18,24 @@ _MOST_LABELS_IN_CONFUSION = 1000
 _UNEVEN_LOG_PRIORS = 0.35
 
 
+def confusion(labels: list[Label], decisions: Array, answers: Array) -> Confusion | None:
+    if len(labels) > _MOST_LABELS_IN_CONFUSION:
+        return None
+    pairs = np.bincount(answers * len(labels) + decisions, minlength=len(labels) ** 2)
+    return Confusion(labels, pairs.reshape(len(labels), -1).tolist())
+
+
 class Multiclass(Task):
     name = "multiclass"
 
-    def targets(self, answers: Answers) -> Targets:
+    def targets(self, answers: Answers, plain: Head) -> Targets:
         first = len(self.labels) - self.outputs
 
         def column(output: int) -> Floats:
             return (answers.values == first + output) * np.float32(2) - np.float32(1)
 
-        return Targets(self.outputs, column, True, self.outputs > 1, answers.weights)
+        right = None if first else answers.values
+        return Targets(self.outputs, column, True, not first, answers.weights, right)
 
     def losses(self, candidates: Sequence[Floats], goals: Floats, weights: Floats) -> Floats:
         """The goals may cover only some of the classes; rows of the others are left out."""
@@ -87,7 +95,7 @@ class Multiclass(Task):
 
         return replace(head, cutoff=max(np.linspace(0, 1, 11), key=macro_f1) * balanced)
 
-    def decide(self, margins: Floats) -> Array:
+    def decide(self, margins: Floats, marks: Array | None = None) -> Array:
         return margins.argmax(axis=1)
 
     def name_decisions(self, decisions: Array) -> list[Any]:
@@ -127,11 +135,7 @@ class Multiclass(Task):
             "brier": self._brier(np.maximum(distances, 0)).estimate(highest=2),
             "ece": metrics.calibration_error(shares.max(axis=1), top_is_right).estimate(),
         }
-        if len(labels) > _MOST_LABELS_IN_CONFUSION:
-            return Quality(rows, estimates, per_label)
-        pairs = np.bincount(answers * len(labels) + decisions, minlength=len(labels) ** 2)
-        confusion = Confusion(labels, pairs.reshape(len(labels), -1).tolist())
-        return Quality(rows, estimates, per_label, confusion)
+        return Quality(rows, estimates, per_label, confusion(labels, decisions, answers))
 
 
 class Binary(Multiclass):
@@ -152,7 +156,7 @@ class Binary(Multiclass):
     def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
         return fit_sigmoids([(logits[:, 0], answers.values == 1, answers.weights)])[0]
 
-    def decide(self, margins: Floats) -> Array:
+    def decide(self, margins: Floats, marks: Array | None = None) -> Array:
         return (margins[:, 0] > 0).astype(np.intp)
 
     def probabilities(self, values: Floats) -> Floats:

@@ -22,6 +22,10 @@ class Statistic:
     value: float
     influence: Floats
 
+    def in_runs(self, starts: Array) -> "Statistic":
+        """For rows that rise and fall together, as the tokens of a sentence do."""
+        return Statistic(self.value, np.add.reduceat(self.influence, starts))
+
     def estimate(self, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
         margin = _Z * float(np.sqrt(np.square(self.influence).sum()))
         return Estimate(
@@ -96,6 +100,31 @@ def calibration_error(confidence: Floats, right: Mask) -> Statistic:
     return mean(np.sign(np.bincount(bins, gaps, _BINS))[bins] * gaps)
 
 
+def label_figures(right: int, predicted: int, support: int) -> dict[str, float]:
+    return {
+        "support": support,
+        "predicted": predicted,
+        "precision": right / max(predicted, 1),
+        "recall": right / max(support, 1),
+        "f1": 2 * right / max(support + predicted, 1),
+    }
+
+
+def class_figures(
+    decisions: Array, answers: Array, count: int
+) -> tuple[list[dict[str, float]], Statistic]:
+    """Each class's figures, and macro-F1, in a time that does not grow with the classes."""
+    right = decisions == answers
+    hits, predicted, support = (
+        np.bincount(part, minlength=count) for part in (answers[right], decisions, answers)
+    )
+    claims = np.maximum(predicted + support, 1)
+    f1, used = 2 * hits / claims, np.count_nonzero(predicted + support)
+    influence = (2 * right - f1[answers]) / claims[answers] - (f1 / claims)[decisions]
+    figures = list(map(label_figures, hits.tolist(), predicted.tolist(), support.tolist()))
+    return figures, Statistic(float(f1.sum() / used), influence / used)
+
+
 class LabelScores:
     """Collects, label by label, what single-label and multi-label tasks measure alike."""
 
@@ -111,13 +140,7 @@ class LabelScores:
         self._hits[rows] += hits
         self._claims[rows] += claims
         right, support, predicted = (int(np.count_nonzero(part)) for part in (hits, truth, decided))
-        figures: dict[str, float] = {
-            "support": support,
-            "predicted": predicted,
-            "precision": right / max(predicted, 1),
-            "recall": right / max(support, 1),
-            "f1": 2 * right / max(support + predicted, 1),
-        }
+        figures = label_figures(right, predicted, support)
         if support or predicted:
             self._f1.add(ratio(2 * hits, claims), rows)
         if scores is not None and 0 < support < len(truth):

@@ -36,7 +36,7 @@ def _f1_threshold(probabilities: Floats, truth: Mask, weights: Floats) -> float:
 class Multilabel(Task):
     name = "multilabel"
 
-    def targets(self, answers: Answers) -> Targets:
+    def targets(self, answers: Answers, plain: Head) -> Targets:
         def column(output: int) -> Floats:
             return _SIGNS[answers.values[:, output]]
 
@@ -80,7 +80,7 @@ class Multilabel(Task):
         columns = self._columns(sigmoid(head.apply(scores)), answers)
         return replace(head, cutoff=logit(np.array([_f1_threshold(*column) for column in columns])))
 
-    def decide(self, margins: Floats) -> Array:
+    def decide(self, margins: Floats, marks: Array | None = None) -> Array:
         return margins > 0
 
     def name_decisions(self, decisions: Array) -> list[Any]:

@@ -36,6 +36,7 @@ class Quality:
     """A metric that these rows leave undefined, such as `roc_auc` for one class, is absent."""
     per_label: dict[Label, dict[str, float]] = field(default_factory=dict)
     confusion: Confusion | None = None
+    per_entity: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if loss := self.estimates.get("log_loss"):
@@ -55,4 +56,5 @@ class Quality:
             "intervals": {name: list(interval) for name, interval in self.intervals.items()},
             "per_label": self.per_label,
             "confusion": self.confusion and vars(self.confusion),
+            **({"per_entity": self.per_entity} if self.per_entity else {}),
         }

@@ -27,8 +27,8 @@ class Regression(Task):
     def outputs(self) -> int:
         return 1
 
-    def targets(self, answers: Answers) -> Targets:
-        line = self.plain_head(answers, balance=False).curve
+    def targets(self, answers: Answers, plain: Head) -> Targets:
+        line = plain.curve
         standardised = ((answers.values - line.offset) / line.slope).astype(np.float32)
         return Targets(1, lambda _: standardised, False, False, answers.weights)
 
@@ -57,7 +57,7 @@ class Regression(Task):
         interval = [min(errors[outside], 0), max(errors[-1 - outside], 0)]
         return replace(head, interval=np.array(interval, np.float64))
 
-    def decide(self, margins: Floats) -> Array:
+    def decide(self, margins: Floats, marks: Array | None = None) -> Array:
         return margins[:, 0]
 
     def name_decisions(self, decisions: Array) -> list[Any]:

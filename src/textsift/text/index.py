@@ -91,6 +91,19 @@ class KeyIndex:
         return numbers
 
 
+class Numbering:
+    """Finds keys in a fixed array. Of two that are alike, it finds the first."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._index = KeyIndex(len(keys))
+        numbers = self._index.add(np.ascontiguousarray(keys))
+        self._places = np.full(self._index.size + 1, -1, np.int32)
+        self._places[numbers[::-1]] = np.arange(len(keys))[::-1]
+
+    def find(self, keys: Keys) -> Integers:
+        return self._places.take(self._index.find(np.ascontiguousarray(keys)))
+
+
 def distinct(keys: Keys) -> tuple[Keys, Integers]:
     """The distinct keys in order of appearance, and each key's number among them."""
     index = KeyIndex(len(keys) if len(keys) < _SURELY_SMALL else len(keys) // 6)

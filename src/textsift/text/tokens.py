@@ -63,6 +63,10 @@ def character_table(punctuation: bool = True) -> Array:
     return np.cumsum(_shipped("steps"), dtype=np.uint32)
 
 
+def kinds_of(entries: Array) -> Array:
+    return entries >> _KIND_SHIFT
+
+
 @cache
 def shape_table() -> Array:
     """For `fold`: each character's case or script, such as X, x or d, or 0 for a mark."""

@@ -31,12 +31,13 @@ def check_trainable(dataset: Dataset) -> None:
             f"--task binary takes two classes, but there are {len(counts):,}: {listed(counts)}. "
             "Choose two with --keep-label, or leave out --task."
         )
-    if answers.ndim == 1 and list(counts.values()).count(1) > _MOST_LONE_ROWS * rows:
+    if answers.ndim == 1 and list(counts.values()).count(1) > _MOST_LONE_ROWS * len(answers):
         raise TextsiftError(
             f"Nearly every row has a label of its own ({listed(counts, most=3)}), so there are "
             "no classes to learn. Check --label."
         )
     check_size(rows, len(counts))
+    item = "token" if dataset.task == "tagging" else "row"
     for count, how_many in enumerate(("No", "Only one")):
         if rare := [label for label in counts if counts[label] == count]:
-            notify(f"{how_many} row has the label {listed(rare, most=5)}: too few to learn it.")
+            notify(f"{how_many} {item} has the label {listed(rare, most=5)}: too few to learn it.")

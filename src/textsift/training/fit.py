@@ -27,7 +27,7 @@ class Validation:
     @classmethod
     def of(cls, rows: Rows, folds: Folds, answered: Answered) -> "Validation":
         # With --date, the baseline knows how common each label has lately been, as the head does.
-        usual = rows.task.plain_head(rows.answers[folds.validated], balance=False).prior
+        usual = rows.task.plain_head(rows.answers_of(folds.validated), balance=False).prior
         return cls(
             len(folds), answered.measure(rows.task), rows.task.baseline(usual, answered.truth)
         )
@@ -43,6 +43,7 @@ class Fitted:
     validation: Validation
     train_metrics: dict[str, float]
     """On the rows that it learned from, if they were scored."""
+    record: dict[str, Any]
 
     @classmethod
     def of(
@@ -57,9 +58,20 @@ class Fitted:
     ) -> "Fitted":
         assert final.scorer is not None
         recipes = [learner.describe(recipe) for recipe in choice.recipes]
-        own = Answered.by(rows.task, head, final.scores, rows.answers.values)
-        metrics = own.measure(rows.task).metrics if len(own.values) else {}
-        return cls(candidate, final.scorer, head, recipes, choice.compared, validation, metrics)
+        metrics = {}
+        if len(final.scores.known):
+            own = Answered.by(rows.task, head, final.scores, rows.answers.values)
+            metrics = own.measure(rows.task).metrics
+        return cls(
+            candidate,
+            final.scorer,
+            head,
+            recipes,
+            choice.compared,
+            validation,
+            metrics,
+            final.record,
+        )
 
 
 def calibrates(rows: Rows, candidate: Candidate) -> bool:
@@ -82,7 +94,7 @@ def final_trial(rows: Rows, candidate: Candidate, choice: Choice) -> Trial:
 def fit(rows: Rows, candidate: Candidate, scorer_bytes: int | None, workers: Workers) -> Fitted:
     workers.begin("Finding features")
     learner = rows.learner([candidate], workers)
-    folds = rows.folds(learner.fingerprints) if rows.settings.folds else None
+    folds = rows.folds(learner.fingerprints, [candidate]) if rows.settings.folds else None
     choice = choose(rows, candidate, learner, learner.recipes()[0], folds, workers)
 
     workers.begin("Fitting")
@@ -93,5 +105,5 @@ def fit(rows: Rows, candidate: Candidate, scorer_bytes: int | None, workers: Wor
         workers.begin("Calibrating")
         held_out = OutOfFold.of([outcome.scores for outcome in outcomes], rows, folds)
         head, answered = fit_head(rows, held_out, calibrates(rows, candidate), workers)
-        validation = Validation.of(rows, folds, answered[~choice.chose[folds.validated]])
+        validation = Validation.of(rows, folds, answered[~choice.chose[held_out.rows]])
     return Fitted.of(rows, candidate, learner, choice, final, head, validation)

@@ -14,6 +14,7 @@ _NEWEST_SHARE, _CHOOSING_SHARE = 0.3, 0.3
 _LEAST_TRAINING, _LEAST_VALIDATED, _DOMINANT_UNIT = 0.25, 0.05, 0.1
 """Shares of all the rows."""
 _GROUPS_PLACED_WITH_CARE = 2000
+_SPLIT_PARTS = 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Folds:
 
     def __len__(self) -> int:
         return len(self.training)
+
+    def only(self, fold: int) -> "Folds":
+        return Folds(np.where(self.fold_of == fold, 0, -1), [self.training[fold]], [], self.copies)
 
     @cached_property
     def validated(self) -> Integers:
@@ -132,3 +136,14 @@ def make_folds(
             "the quality shown is that on new texts."
         )
     return Folds(fold_of, training, choosing, copies[texts])
+
+
+def make_split(
+    strata: Integers, fingerprints: Keys, groups: Integers | None, dates: Array | None
+) -> Folds:
+    """One fold, of about a tenth of the rows."""
+    if dates is not None:
+        folds = make_folds(round(_NEWEST_SHARE * _SPLIT_PARTS), strata, fingerprints, groups, dates)
+        return folds.only(len(folds) - 1)
+    folds = make_folds(_SPLIT_PARTS, strata, fingerprints, groups, dates)
+    return folds.only(folds.choosing[0] if folds.choosing else 0)

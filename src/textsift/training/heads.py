@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textsift.arrays import Array, Floats, Integers, Mask
+from textsift.arrays import Array, Floats, Integers, Mask, inverse
+from textsift.data.examples import Label
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Answers, Head, Scores, Task
 from textsift.tasks.quality import Quality
@@ -18,24 +19,27 @@ _ROWS_FOR_SPREAD = 2000
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """The validated rows."""
+    """The items of the validated rows."""
 
     scores: Scores
     answers: Answers
+    rows: Integers
     fold_of: Integers
 
     @classmethod
     def of(cls, parts: Sequence[Scores], rows: Rows, folds: Folds) -> "OutOfFold":
         """`parts` are the scores of each fold."""
-        fold_of = folds.fold_of[folds.validated]
-        logits = np.empty((len(fold_of), parts[0].logits.shape[1]), parts[0].logits.dtype)
-        scores = Scores(logits, np.empty(len(fold_of), np.bool_))
-        for fold, part in enumerate(parts):
-            places = np.flatnonzero(fold_of == fold)
-            scores.logits[places], scores.known[places] = part.logits, part.known
+        items = rows.inputs.items(folds.validated)
+        row_of = rows.inputs.spread(np.arange(len(rows)))[items]
+        fold_of = folds.fold_of[row_of]
+        scores = parts[0]
+        if len(parts) > 1:
+            scores = Scores.joined(parts)[
+                inverse(np.argsort(fold_of.astype(np.int8), kind="stable"))
+            ]
         # Copies of a text are one piece of evidence on how far to trust the score of a new one.
-        evidence = Answers(rows.answers.values, rows.answers.weights / folds.copies)
-        return cls(scores, evidence[folds.validated], fold_of)
+        weights = rows.answers.weights[items] / folds.copies[row_of]
+        return cls(scores, Answers(rows.answers.values[items], weights), row_of, fold_of)
 
 
 @dataclass(frozen=True)
@@ -49,17 +53,18 @@ class Answered:
     @classmethod
     def by(cls, task: Task, head: Head, scores: Scores, truth: Array) -> "Answered":
         values = head.apply(scores)
-        return cls(values, task.decide(values - head.cutoff), truth)
+        decisions = task.decide(values - head.cutoff, scores.marks)
+        return cls(task.condense(values, scores.marks, truth), decisions, truth)
 
     @classmethod
     def joined(cls, parts: Sequence["Answered"]) -> "Answered":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def __getitem__(self, rows: Array) -> "Answered":
+    def __getitem__(self, rows: Array | slice) -> "Answered":
         return Answered(self.values[rows], self.decisions[rows], self.truth[rows])
 
-    def measure(self, task: Task) -> Quality:
-        return task.measure(self.values, self.decisions, self.truth)
+    def measure(self, task: Task, unseen: Sequence[Label] = ()) -> Quality:
+        return task.measure(self.values, self.decisions, self.truth, unseen)
 
 
 def _calibrated(rows: Rows, logits: Floats, answers: Answers) -> Head:
@@ -93,7 +98,7 @@ def fit_head(
         chosen, metric = np.flatnonzero(part), settings.metric if settings.calibrate else None
         return task.tune(head, scores[chosen], answers[chosen], metric)
 
-    odd = (fold_of if fold_of.any() else np.arange(len(fold_of))) % 2 == 1
+    odd = (fold_of if fold_of.any() else held_out.rows) % 2 == 1
     threads = workers if calibrate else workers.alone()
     final, *halves = threads.map(fit, [np.ones_like(odd), odd, ~odd])
     places = [np.flatnonzero(part) for part in (~odd, odd)]
@@ -101,4 +106,4 @@ def fit_head(
         Answered.by(task, head, scores[part], answers.values[part])
         for head, part in zip(halves, places, strict=True)
     ]
-    return final, Answered.joined(parts)[np.argsort(np.concatenate(places), kind="stable")]
+    return final, Answered.joined(parts)[inverse(np.concatenate(places))]

@@ -1,18 +1,17 @@
 """What each name given to `--model` stands for."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from textsift.data.examples import Inputs
 from textsift.errors import TextsiftError, listed, quoted
+from textsift.learners.crf.learner import CrfLearner, CrfOptions
 from textsift.learners.linear.learner import LinearLearner
 from textsift.learners.linear.recipes import LinearOptions
 from textsift.learners.options import parse_options
-from textsift.learners.protocol import Learner
+from textsift.learners.protocol import Learner, Material
 from textsift.learners.textbook.recipes import BayesOptions, LogisticOptions, RidgeOptions
-from textsift.runtime.workers import Workers
-from textsift.tasks.base import Targets
 from textsift.text.cleaning import Cleaning
 
 _CLASSES = ("binary", "multiclass", "multilabel")
@@ -29,34 +28,31 @@ class NoOptions:
 class Family:
     options: type
     """Its instances have `cleaning`, and `reading`, which is equal if they can share a learner."""
-    learner: Callable[[Inputs, Targets, Sequence[Any], int, Workers], Learner]
+    learner: Callable[[Material, Sequence[Any]], Learner]
     tasks: tuple[str, ...]
     searches: bool = False
     textbook: bool = False
     """Whether users expect its own solution, so that amounts are not rescaled."""
+    one_split_from: float = math.inf
+    """With so many rows, it is validated on one held-out split unless --folds is given."""
+    stops_early: bool = False
 
 
-def _textbook(
-    inputs: Inputs, targets: Targets, variants: Sequence[Any], seed: int, workers: Workers
-) -> Learner:
+def _textbook(material: Material, variants: Sequence[Any]) -> Learner:
     from textsift.learners.textbook.learner import TextbookLearner
 
-    return TextbookLearner(inputs, targets, variants, workers)
+    return TextbookLearner(material.inputs, material.targets, variants, material.workers)
 
 
-def _linear(
-    inputs: Inputs, targets: Targets, variants: Sequence[Any], seed: int, workers: Workers
-) -> Learner:
-    only_columns = inputs.columns is not None and not inputs.texts.lengths.any()
-    if only_columns or variants[0].counted:
-        return _textbook(inputs, targets, variants, seed, workers)
-    return LinearLearner(inputs, targets, variants, seed, workers)
+def _linear(material: Material, variants: Sequence[Any]) -> Learner:
+    inputs = material.inputs
+    if (inputs.columns is not None and not inputs.texts.lengths.any()) or variants[0].counted:
+        return _textbook(material, variants)
+    return LinearLearner(inputs, material.targets, variants, material.seed, material.workers)
 
 
-def _auto(
-    inputs: Inputs, targets: Targets, _: Sequence[Any], seed: int, workers: Workers
-) -> Learner:
-    return _linear(inputs, targets, [LinearOptions()], seed, workers)
+def _auto(material: Material, _: Sequence[Any]) -> Learner:
+    return _linear(material, [LinearOptions()])
 
 
 FAMILIES = {
@@ -65,7 +61,12 @@ FAMILIES = {
     "nb": Family(BayesOptions, _textbook, _CLASSES, textbook=True),
     "logistic": Family(LogisticOptions, _textbook, _CLASSES, textbook=True),
     "ridge": Family(RidgeOptions, _textbook, _WHOLE_TEXTS, textbook=True),
+    "crf": Family(CrfOptions, CrfLearner, ("tagging",), one_split_from=300, stops_early=True),
 }
+
+
+def model_for(name: str, task: str) -> str:
+    return "crf" if (name, task) == ("auto", "tagging") else name
 
 
 def family_named(name: str) -> Family:

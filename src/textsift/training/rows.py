@@ -7,7 +7,8 @@ import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
 from textsift.data.examples import Examples, Inputs
-from textsift.learners.protocol import Learner
+from textsift.data.labels import places_among
+from textsift.learners.protocol import Learner, Material
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Answers, Head, Targets, Task
 from textsift.text.cleaning import STEPS, Cleaning
@@ -15,11 +16,19 @@ from textsift.text.ngrams import Ngrams
 from textsift.text.terms import collect_in_shards
 from textsift.text.texts import Texts, cut
 from textsift.text.tokens import HASH_FACTOR
-from textsift.training.folds import Folds, make_folds
+from textsift.training.folds import Folds, make_folds, make_split
 from textsift.training.models import Candidate
 from textsift.training.settings import Settings
 
 _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE = 8, 1 << 18, 1 << 22
+_FOLDS_TO_RANK = 3
+
+
+def _cleaned(texts: Texts, cleaning: Cleaning, workers: Workers) -> Texts:
+    if not cleaning:
+        return texts
+    pieces = cut(texts.lengths, _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE)
+    return Texts.joined(workers.map(lambda rows: cleaning.apply(texts[rows]), pieces))
 
 
 @dataclass(frozen=True)
@@ -34,30 +43,34 @@ class Rows:
     dates: Array | None
     plain: Head
     targets: Targets
+    dev: tuple[Inputs, Targets] | None
 
     @classmethod
-    def shuffled(cls, examples: Examples, task: Task, settings: Settings) -> "Rows":
+    def shuffled(
+        cls, examples: Examples, task: Task, settings: Settings, dev: Examples | None
+    ) -> "Rows":
         order = np.random.default_rng(settings.seed).permutation(len(examples.inputs))
         weights = np.ones(len(order)) if examples.weights is None else examples.weights[order]
-        answers = Answers(examples.answers[order], (weights / weights.mean()).astype(np.float32))
+        inputs, items = examples.inputs[order], examples.inputs.items(order)
+        answers = Answers(
+            examples.answers[items], inputs.spread((weights / weights.mean()).astype(np.float32))
+        )
         groups, dates = (
             None if column is None else column[order]
             for column in (examples.groups, examples.dates)
         )
-        plain, targets = task.plain_head(answers, settings.balance), task.targets(answers)
-        return cls(
-            task, settings, order, examples.inputs[order], answers, groups, dates, plain, targets
-        )
+        plain, aside = task.plain_head(answers, settings.balance), None
+        if dev is not None:
+            right = task.align(dev, places_among(task.labels, dev.labels)[0])
+            aside = dev.inputs, task.targets(Answers(right, np.ones(len(right), np.float32)), plain)
+        targets = task.targets(answers, plain)
+        return cls(task, settings, order, inputs, answers, groups, dates, plain, targets, aside)
 
     def __len__(self) -> int:
         return len(self.order)
 
-    def _cleaned(self, cleaning: Cleaning, workers: Workers) -> Texts:
-        texts = self.inputs.texts
-        if not cleaning:
-            return texts
-        pieces = cut(texts.lengths, _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE)
-        return Texts.joined(workers.map(lambda rows: cleaning.apply(texts[rows]), pieces))
+    def answers_of(self, rows: Array) -> Answers:
+        return self.answers[self.inputs.items(rows)]
 
     def common_fingerprints(self, candidates: Sequence[Candidate], workers: Workers) -> Keys:
         """Equal for rows that any of the candidates could take for copies."""
@@ -68,19 +81,31 @@ class Rows:
             next((one.language for one in cleanings if one.language), None),
         )
         words = Ngrams(1, (), repeats=True, punctuation=False)
-        _, shards = collect_in_shards(self._cleaned(strongest, workers), words, workers)
+        _, shards = collect_in_shards(
+            _cleaned(self.inputs.texts, strongest, workers), words, workers
+        )
         return np.concatenate([shard.fingerprints for shard in shards])
 
     def learner(self, candidates: Sequence[Candidate], workers: Workers) -> Learner:
         """For candidates whose options have the same `reading`."""
         first, variants = candidates[0], [one.options for one in candidates]
-        inputs = replace(self.inputs, texts=self._cleaned(first.options.cleaning, workers))
-        return first.family.learner(inputs, self.targets, variants, self.settings.seed, workers)
 
-    def folds(self, fingerprints: Keys) -> Folds:
+        def cleaned(inputs: Inputs) -> Inputs:
+            return replace(inputs, texts=_cleaned(inputs.texts, first.options.cleaning, workers))
+
+        dev = self.dev and (cleaned(self.dev[0]), self.dev[1])
+        material = Material(cleaned(self.inputs), self.targets, dev, self.settings.seed, workers)
+        return first.family.learner(material, variants)
+
+    def folds(self, fingerprints: Keys, candidates: Sequence[Candidate]) -> Folds:
         if self.inputs.columns is not None:
             # Rows with no text are no copies of each other, even where their columns agree.
             own = (2 * np.arange(len(self), dtype=np.uint64) + 1) * HASH_FACTOR
             fingerprints = np.where(self.inputs.texts.lengths > 0, fingerprints, own)
-        strata = self.task.strata(self.answers.values)
-        return make_folds(self.settings.folds, strata, fingerprints, self.groups, self.dates)
+        strata = self.task.strata(self.answers.values)[: len(self)]
+        slow = any(len(self) >= one.family.one_split_from for one in candidates)
+        if self.settings.folds_given or not slow:
+            return make_folds(self.settings.folds, strata, fingerprints, self.groups, self.dates)
+        if len(candidates) > 1:  # The winner must be scored on rows that did not choose it.
+            return make_folds(_FOLDS_TO_RANK, strata, fingerprints, self.groups, self.dates)
+        return make_split(strata, fingerprints, self.groups, self.dates)

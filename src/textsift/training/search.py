@@ -58,7 +58,7 @@ def _by_metric(
     answers, halves = rows.answers[validate], np.zeros(np.count_nonzero(validate), np.intp)
 
     def estimate(scores: Scores) -> Estimate:
-        held_out = OutOfFold(scores, answers, halves)
+        held_out = OutOfFold(scores, answers, np.arange(len(halves)), halves)
         answered = fit_head(rows, held_out, rows.settings.calibrate, workers.alone())[1]
         return answered.measure(rows.task).estimates.get(metric, Estimate(0, 0, 0))
 

@@ -16,6 +16,7 @@ _UNITS = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1024, "mi": 1024**
 @dataclass(frozen=True)
 class Settings:
     folds: int
+    folds_given: bool
     balance: bool
     calibrate: bool
     metric: str | None
@@ -40,7 +41,7 @@ def check_settings(
     max_size: int | str | None,
     seed: int,
 ) -> Settings:
-    folds = DEFAULT_FOLDS if folds is None else folds
+    folds_given, folds = folds is not None, DEFAULT_FOLDS if folds is None else folds
     if not isinstance(folds, Integral) or not (folds == 0 or 2 <= folds <= MOST_FOLDS):
         raise TextsiftError(
             f"--folds cannot be {quoted(folds)}. Give 2 to {MOST_FOLDS}, or 0 for no validation."
@@ -49,6 +50,7 @@ def check_settings(
         raise TextsiftError(f"--seed cannot be {quoted(seed)}. Give a whole number from 0 up.")
     return Settings(
         folds=int(folds),
+        folds_given=folds_given,
         balance=balance,
         calibrate=calibrate and folds > 0,
         metric=metric,

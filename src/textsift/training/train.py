@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from textsift.data.dataset import Dataset
 from textsift.errors import TextsiftError, listed, notify, quoted
 from textsift.model.coefficients import coefficients
+from textsift.model.loading import model_class
 from textsift.model.model import Model
 from textsift.runtime.workers import Workers
 from textsift.tasks import TASKS
@@ -29,7 +31,7 @@ def _room_for_scorer(
     if max_bytes is None:
         return None
     stop_words = max((one.options.cleaning.stop_words for one in candidates), key=len)
-    names = json.dumps(json.dumps([task.labels, vars(dataset.layout), stop_words]))
+    names = json.dumps(json.dumps([task.labels, asdict(dataset.layout), stop_words]))
     overhead = _FIXED_BYTES + _BYTES_PER_OUTPUT * task.outputs + len(names)
     least = overhead + _FEWEST_FEATURES * (_BYTES_PER_FEATURE + task.outputs)
     if max_bytes < least:
@@ -41,7 +43,7 @@ def _room_for_scorer(
 
 
 def prepare(
-    dataset: Dataset, candidates: Sequence[Candidate], settings: Settings
+    dataset: Dataset, dev: Dataset | None, candidates: Sequence[Candidate], settings: Settings
 ) -> tuple[Rows, int | None]:
     """The rows, and the bytes that a scorer may take."""
     check_trainable(dataset)
@@ -53,14 +55,25 @@ def prepare(
         )
     for candidate in candidates:
         candidate.check_task(task.name)
+    if dev is not None and not any(one.family.stops_early for one in candidates):
+        raise TextsiftError(
+            f"--dev tells a model when to stop, but {candidates[0].model!r} has no epochs. "
+            "To measure it on that file, give --test."
+        )
     room = _room_for_scorer(settings.max_bytes, task, dataset, candidates)
-    return Rows.shuffled(dataset.examples, task, settings), room
+    return Rows.shuffled(
+        dataset.examples, task, settings, None if dev is None else dev.examples
+    ), room
 
 
 def train_model(
-    dataset: Dataset, candidate: Candidate, settings: Settings, workers: Workers
+    dataset: Dataset,
+    dev: Dataset | None,
+    candidate: Candidate,
+    settings: Settings,
+    workers: Workers,
 ) -> Model:
-    rows, room = prepare(dataset, [candidate], settings)
+    rows, room = prepare(dataset, dev, [candidate], settings)
     if not settings.folds:
         notify("With --folds 0 the model has no validation or calibration.")
     return assemble(dataset, rows, fit(rows, candidate, room, workers))
@@ -70,7 +83,15 @@ def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:
     task, settings, roles = rows.task, rows.settings, dataset.roles
     quality, folds = fitted.validation.quality, fitted.validation.folds
     cleaning = fitted.candidate.options.cleaning
-    validation = "date" if roles.date else "group" if roles.group else "stratified"
+    validation = (
+        "date"
+        if roles.date
+        else "group"
+        if roles.group
+        else "random"
+        if dataset.layout.splitting
+        else "stratified"
+    )
     record: dict[str, Any] = {
         "version": __version__,
         "task": task.name,
@@ -91,6 +112,7 @@ def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:
         **quality.to_dict(),
         "baseline": fitted.validation.baseline,
         "train_metrics": fitted.train_metrics,
+        **fitted.record,
         **coefficients(task, fitted.scorer, fitted.head, dataset.layout),
     }
-    return Model(task, cleaning, fitted.scorer, fitted.head, dataset.layout, record)
+    return model_class(task)(task, cleaning, fitted.scorer, fitted.head, dataset.layout, record)

@@ -60,13 +60,21 @@ class Tuned:
 class _Contest:
     """Keeps the best candidate so far, and for each fold the answers of the best on the others."""
 
-    def __init__(self, rows: Rows, metric: str, scorer_bytes: int | None, workers: Workers) -> None:
+    def __init__(
+        self,
+        rows: Rows,
+        candidates: Sequence[Candidate],
+        metric: str,
+        scorer_bytes: int | None,
+        workers: Workers,
+    ) -> None:
         self.rows, self.metric, self.scorer_bytes, self.workers = (
             rows,
             metric,
             scorer_bytes,
             workers,
         )
+        self.candidates = candidates
         self.tried: list[Tried] = []
         self.folds: Folds | None = None
         self.leader: _Leader | None = None
@@ -80,25 +88,24 @@ class _Contest:
 
     def enter(self, number: int, candidate: Candidate, learner: Learner, recipe: object) -> None:
         rows, started = self.rows, time.perf_counter()
-        folds = self.folds = self.folds or rows.folds(learner.fingerprints)
+        folds = self.folds = self.folds or rows.folds(learner.fingerprints, self.candidates)
         choice = choose(rows, candidate, learner, recipe, folds, self.workers)
         first, *trials = fold_trials(choice, folds)
         trained_on = first.train & (np.cumsum(first.train) <= _TRAINING_ROWS_SCORED)
         scored = first.validate | trained_on
         trials.insert(0, replace(first, validate=scored))
         both, *others = (one.scores for one in learner.fit(rows.targets, trials, self.scorer_bytes))
-        held_out = OutOfFold.of([both[first.validate[scored]], *others], rows, folds)
+        validated = rows.inputs.spread(first.validate)[rows.inputs.spread(scored)]
+        held_out = OutOfFold.of([both[validated], *others], rows, folds)
         head, answered = fit_head(rows, held_out, calibrates(rows, candidate), self.workers)
-        own = Answered.by(
-            rows.task, head, both[trained_on[scored]], rows.answers.values[trained_on]
-        )
+        own = Answered.by(rows.task, head, both[~validated], rows.answers_of(trained_on).values)
         places = [np.flatnonzero(held_out.fold_of == fold) for fold in range(len(folds))]
         by_fold = np.array([self._value(answered[part]) for part in places])
         tried = Tried(number, time.perf_counter() - started, by_fold, self._value(own))
         self.tried.append(tried)
         if self.leader is None or self.merit(tried) > self.merit(self.leader.tried):
             self.leader = _Leader(tried, learner, choice, head)
-        chose = choice.chose[folds.validated]
+        chose = choice.chose[held_out.rows]
         for fold, part in enumerate(places):
             elsewhere = self.merit(tried, without=fold)
             if fold not in self.unbiased or elsewhere > self.unbiased[fold][0]:
@@ -115,9 +122,9 @@ def _by_reading(candidates: Sequence[Candidate]) -> Iterator[list[int]]:
     return iter(groups.values())
 
 
-def _run(contest: _Contest, candidates: Sequence[Candidate], deadline: float) -> None:
+def _run(contest: _Contest, deadline: float) -> None:
     """The deadline applies once one candidate has a result."""
-    workers = contest.workers
+    workers, candidates = contest.workers, contest.candidates
     for numbers in _by_reading(candidates):
         workers.check()
         workers.begin("Finding features")
@@ -146,14 +153,14 @@ def tune(
     scorer_bytes: int | None,
     workers: Workers,
 ) -> Tuned:
-    contest = _Contest(rows, metric, scorer_bytes, workers)
+    contest = _Contest(rows, candidates, metric, scorer_bytes, workers)
     if (
         len({candidate.options.reading for candidate in candidates}) > 1
         and rows.inputs.bounds is None
     ):
-        contest.folds = rows.folds(rows.common_fingerprints(candidates, workers))
+        contest.folds = rows.folds(rows.common_fingerprints(candidates, workers), candidates)
     with suppress(TimeoutError):
-        _run(contest, candidates, deadline)
+        _run(contest, deadline)
     workers.stop_at(math.inf)
     best, folds = contest.leader, contest.folds
     if best is None or folds is None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 from rich.console import RenderableType
 
+from textsift.data.conll_output import TaggedColumns
 from textsift.views.terminal import grid
 
 _WIDEST_CELL = 200
@@ -31,3 +32,15 @@ def row_tables(frame: pl.DataFrame) -> Iterator[RenderableType]:
         return
     for part in frame.iter_slices(_ROWS_AT_ONCE):
         yield grid(frame.columns, (list(map(_cell, row)) for row in part.rows()), left=frame.width)
+
+
+def token_tables(frame: pl.DataFrame, tagged: TaggedColumns) -> Iterator[RenderableType]:
+    """A table for each sentence, with a line for each token."""
+    added = frame.columns[frame.get_column_index(tagged.tags) :]
+    names = [name for name in added if frame.schema[name].inner != pl.Struct]  # type: ignore[attr-defined]
+    for tokens, row in zip(
+        tagged.tokens_in(frame).to_list(), frame.select(names).rows(), strict=True
+    ):
+        lines = (list(map(_cell, line)) for line in zip(tokens or (), *row, strict=True))
+        yield grid(("token", *names), lines, left=2)
+        yield ""

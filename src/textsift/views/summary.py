@@ -16,6 +16,7 @@ _MOST_IN_CONFUSION = 8
 _MOST_MISTAKES = 5
 _VALIDATION = {
     "stratified": "stratified folds",
+    "random": "random folds",
     "group": "folds by group",
     "date": "newest periods",
 }
@@ -29,6 +30,14 @@ def _figure(value: float | None) -> str:
 
 def _some(items: list[str], most: int = 8) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")
+
+
+def _row(report: Report) -> str:
+    return "sentence" if report["task"] == "tagging" else "row"
+
+
+def _items(report: Report) -> str:
+    return "tokens" if report["task"] == "tagging" else "rows"
 
 
 def _file(found: Report) -> str:
@@ -54,7 +63,16 @@ def _data_lines(report: Report) -> Iterator[tuple[str, str]]:
     roles += [f"--id {columns['id']}"] if columns["id"] else []
     yield "Columns", "  ".join([*roles, f"--task {report['task']}"])
     skipped = sum(report["skipped"].values())
-    yield "Rows", f"{report['rows']:,}" + (f" ({skipped:,} more skipped)" if skipped else "")
+    rows = f"{report['rows']:,}" + (f" ({skipped:,} more skipped)" if skipped else "")
+    yield (
+        f"{_row(report).title()}s",
+        rows + (f", with {report['tokens']:,} tokens" if "tokens" in report else ""),
+    )
+    if spans := report.get("spans"):
+        yield (
+            "Spans",
+            f"{spans['total']:,}, of which {spans['misaligned']:,} not on token boundaries",
+        )
 
 
 def _metrics(report: Report) -> RenderableType:
@@ -85,9 +103,9 @@ def _longest(
         yield f"These are the {what}, of {len(rows):,}. --json has them all."
 
 
-def _per_label(report: Report) -> Iterator[RenderableType]:
-    names = ("precision", "recall", "f1", "roc_auc")
-    labels = list(report["per_label"].items())
+def _per_label(per_label: Report, what: str, items: str) -> Iterator[RenderableType]:
+    labels = list(per_label.items())
+    names = ["precision", "recall", "f1"] + ["roc_auc"] * any("roc_auc" in own for _, own in labels)
     if len(labels) > _MOST_ROWS:
         labels.sort(key=lambda pair: (not pair[1]["support"], pair[1]["f1"]))
     rows: list[tuple[object, ...]] = [
@@ -95,7 +113,7 @@ def _per_label(report: Report) -> Iterator[RenderableType]:
         for label, figures in labels
     ]
     if rows:
-        yield from _longest(("label", "rows", *names), rows, f"{_MOST_ROWS} weakest labels")
+        yield from _longest((what, items, *names), rows, f"{_MOST_ROWS} weakest")
 
 
 def _confusion(report: Report) -> Iterator[RenderableType]:
@@ -117,7 +135,9 @@ def _confusion(report: Report) -> Iterator[RenderableType]:
         if count and true != predicted
     ]
     mistakes.sort(key=lambda mistake: -mistake[2])
-    yield grid(("true", "most often mistaken for", "rows"), mistakes[:_MOST_MISTAKES], left=2)
+    yield grid(
+        ("true", "most often mistaken for", _items(report)), mistakes[:_MOST_MISTAKES], left=2
+    )
 
 
 def _groups(report: Report) -> Iterator[RenderableType]:
@@ -140,7 +160,8 @@ def evaluation_summary(report: Report) -> Iterator[RenderableType]:
     yield grid(("", ""), _data_lines(report), left=2)
     yield ""
     yield _metrics(report)
-    yield from _per_label(report)
+    yield from _per_label(report.get("per_entity", {}), "entity", "count")
+    yield from _per_label(report["per_label"], "label", _items(report))
     yield from _confusion(report)
     yield from _groups(report)
 
@@ -163,6 +184,15 @@ def _training_lines(report: Report) -> Iterator[tuple[str, str]]:
     yield "Model", model + ("" if report["calibrated"] or not labels else ", not calibrated")
     for recipe in report["recipes"]:
         yield "", _recipe(recipe)
+    if vectors := report.get("vectors"):
+        size = f"{vectors['words']:,} words of {vectors['dimensions']:,} dimensions"
+        yield (
+            "Vectors",
+            f"{size}, for {vectors['token_coverage']:.1%} of tokens and "
+            f"{vectors['word_coverage']:.1%} of distinct words",
+        )
+    if history := report.get("history"):
+        yield "Epochs", f"{report['epochs']} kept, of {len(history)} run"
 
 
 def _size(count: int) -> str:
@@ -226,12 +256,14 @@ def training_summary(report: Report) -> Iterator[RenderableType]:
     yield from _coefficients(report)
     yield ""
     if report["folds"]:
-        rows = counted(report["validated_rows"], "row")
+        rows = counted(report["validated_rows"], _row(report))
         unbiased = " that did not choose the recipe" if report["recipes_compared"] > 1 else ""
         if len(report.get("results", ())) > 1:
             unbiased = ", each fold by the candidate that did best on the others"
         shrunk = ", after shrinking" if report["max_bytes"] else ""
         folds = f"{report['folds']} {_VALIDATION[report['validation']]}"
+        if report["folds"] == 1 and report["validation"] != "date":
+            folds = "one held-out split"
         yield f"Out-of-fold quality{shrunk}: {folds}, {rows}{unbiased}"
         yield _metrics(report)
     else:
@@ -240,7 +272,7 @@ def training_summary(report: Report) -> Iterator[RenderableType]:
             yield grid(("metric", "on training rows"), ((name, _figure(own[name])) for name in own))
     if test := report.get("test"):
         yield ""
-        yield f"Test quality: {counted(test['rows'], 'row')} of {escaped(test['source'])}"
+        yield f"Test quality: {counted(test['rows'], _row(test))} of {escaped(test['source'])}"
         yield _metrics(test)
     yield ""
     saved = f"{escaped(report['output'])} ({_size(report['bytes'])})"

@@ -1,8 +1,10 @@
 """JSON and JSON Lines."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
@@ -20,6 +22,7 @@ _SCALAR_TYPES: dict[frozenset[type], Any] = {
     frozenset([float]): pl.Float64,
     frozenset([int, float]): pl.Float64,
 }
+_BEFORE_ITEM = re.compile(r"\s*[\[,]\s*")
 
 
 def _too_deep(name: str) -> TextsiftError:
@@ -184,10 +187,27 @@ def _table(file: TextFile, form: str, records: Callable[[], Iterator[list[Record
     return Table(file.name, list(columns), batches, found, nested)
 
 
+def _line_of_record(file: TextFile, row: int) -> str:
+    lines = enumerate(chain.from_iterable(file.lines()), 1)
+    return f"line {next(islice((number for number, line in lines if line.strip()), row, None)):,}"
+
+
+def _line_of_item(file: TextFile, row: int) -> str:
+    text, decoder, at = b"".join(file.blocks()).decode(), json.JSONDecoder(strict=False), 0
+    if not text.lstrip().startswith("["):
+        return f"item {row + 1:,}"
+    for _ in range(row + 1):
+        start = _BEFORE_ITEM.match(text, at).end()  # type: ignore[union-attr]
+        at = decoder.raw_decode(text, start)[1]
+    return f"line {len((text[:start] + '.').encode().splitlines()):,} (item {row + 1:,})"
+
+
 def read_json_lines(file: TextFile) -> Table:
-    return _table(file, "JSON Lines", lambda: _line_records(file))
+    table = _table(file, "JSON Lines", lambda: _line_records(file))
+    return replace(table, place=lambda row: _line_of_record(file, row))
 
 
 def read_json(file: TextFile) -> Table:
     records = _document_records(_parse(b"".join(file.blocks()), file.name), file.name)
-    return _table(file, "JSON", lambda: iter([records]))
+    table = _table(file, "JSON", lambda: iter([records]))
+    return replace(table, place=lambda row: _line_of_item(file, row))

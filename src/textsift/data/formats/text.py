@@ -2,7 +2,7 @@
 
 import re
 
-from textsift.data.formats import delimited, lines, records
+from textsift.data.formats import conll, delimited, lines, records
 from textsift.data.formats.decoding import TextFile
 from textsift.data.sources import Source
 from textsift.data.table import FileOptions, Table, plain
@@ -41,9 +41,9 @@ def _is_header(line: str, expected: tuple[str, ...]) -> bool:
 
 def read_text(source: Source, options: FileOptions) -> Table:
     file = TextFile.open(source, options.encoding)
-    if options.separator is not None:
-        return delimited.read_delimited(file, options)
     sample, suffix = file.sample(_SAMPLE_BYTES).strip(), source.suffix
+    if options.separator is not None and not options.tagging:
+        return delimited.read_delimited(file, options)
     first_lines = [line.strip() for line in re.split(r"[\r\n]+", sample)[:_SAMPLE_LINES]]
     if re.match(r"<(!doctype html|html)", sample, re.IGNORECASE):
         raise TextsiftError(f"{source.name} is a web page. Save or export the data itself.")
@@ -53,7 +53,9 @@ def read_text(source: Source, options: FileOptions) -> Table:
         return records.read_json(file) if whole else records.read_json_lines(file)
     if _is_fasttext(first_lines, suffix):
         return lines.read_fasttext(file)
+    if conll.is_conll(sample, suffix, options.tagging, labelled=not options.lines):
+        return conll.read_conll(file, sample)
     is_table = suffix in _DELIMITED_SUFFIXES or _is_header(first_lines[0], options.expected)
-    if options.lines and not is_table and options.header is None:
+    if options.lines and not is_table and (options.header, options.separator) == (None, None):
         return lines.read_plain(file)
     return delimited.read_delimited(file, options)

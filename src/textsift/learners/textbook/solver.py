@@ -249,7 +249,9 @@ class _Descent:
 
 
 def solve(block: Block, parts: Sequence[Part], tolerance: float, workers: Workers) -> Solution:
-    """Stops once several steps in a row each move the scores by less than `tolerance` of their size."""
+    """Stops once several steps in a row each move the scores by less than `tolerance` of their
+    size.
+    """
     descent = _Descent(block, parts, workers)
     converged = descent.run(tolerance)
     return Solution([part.weights for part in descent.unknowns], descent.bias, converged)

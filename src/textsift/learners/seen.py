@@ -1,0 +1,63 @@
+"""The words that a tagger was trained on, so that its accuracy can be split by them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from textsift.arrays import Array, Floats, Integers, Keys, prefixed, under
+from textsift.tasks.base import Scores
+from textsift.tasks.tagging import token_marks
+from textsift.text.forms import CASED, Forms
+from textsift.text.index import Numbering, distinct
+from textsift.text.names import FEWEST_TEXTS, Names
+
+_LONGEST_NAME = 100
+
+
+@dataclass(frozen=True)
+class SeenWords:
+    keys: Keys
+    """Hashes, the commonest first."""
+    names: Names
+    """Only for those in enough distinct sentences."""
+
+    @classmethod
+    def of(cls, forms: Forms, bounds: Integers) -> Self:
+        sentences = np.repeat(forms.fingerprints(bounds), np.diff(bounds))
+        pairs = distinct(sentences * forms.traits[forms.numbers, CASED])[1]
+        fresh = np.diff(np.maximum.accumulate(pairs), prepend=-1) > 0
+        counts = np.bincount(forms.numbers[fresh], minlength=len(forms.words))
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        named = forms.words[order[: np.count_nonzero(counts >= FEWEST_TEXTS)]].strings()
+        lines = "".join(" ".join(word[:_LONGEST_NAME].split()) + "\n" for word in named)
+        return cls(forms.traits[order, CASED], Names.of(np.arange(len(named)), lines, len(named)))
+
+    def within(self, size: int) -> Self:
+        keys, names = self.keys[: size // 10], self.names.within(size // 5)
+        return replace(
+            self, keys=keys, names=replace(names, shareable=min(names.shareable, len(keys)))
+        )
+
+    @cached_property
+    def _numbering(self) -> Numbering:
+        return Numbering(self.keys)
+
+    def scores(self, logits: Floats, forms: Forms, bounds: Integers) -> Scores:
+        """Every token has a shape and a place in its sentence, so each counts as known."""
+        seen = self._numbering.find(forms.traits[:, CASED]) >= 0
+        return Scores(
+            logits, np.ones(len(logits), np.bool_), token_marks(bounds, seen[forms.numbers])
+        )
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {"keys": self.keys, **prefixed("names.", self.names.to_arrays())}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        keys = arrays["keys"]
+        if keys.dtype != np.uint64 or keys.ndim != 1:
+            raise ValueError("its words are not hashes")
+        return cls(keys, Names.from_arrays(under("names.", arrays), len(keys)))

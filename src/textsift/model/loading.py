@@ -1,0 +1,75 @@
+"""From a file to a model, trusting nothing in it."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from textsift.arrays import Array, under
+from textsift.data.destination import Location
+from textsift.data.examples import Layout
+from textsift.learners.additive import AdditiveScorer
+from textsift.learners.crf.scorer import CrfScorer
+from textsift.learners.protocol import Scorer
+from textsift.model import container
+from textsift.model.coefficients import coefficients
+from textsift.model.model import Model
+from textsift.model.tagger import Tagger
+from textsift.tasks import TASKS
+from textsift.tasks.base import Head, Task
+from textsift.tasks.curve import Curve
+from textsift.tasks.tagging import Tagging
+from textsift.text.cleaning import Cleaning
+from textsift.text.splitting import Splitting
+
+_SCORERS: dict[str, type[Scorer]] = {scorer.kind: scorer for scorer in (AdditiveScorer, CrfScorer)}
+
+
+def model_class(rules: Task) -> type[Model]:
+    return Tagger if isinstance(rules, Tagging) else Model
+
+
+def _layout(fields: Mapping[str, Any]) -> Layout:
+    splitting = fields["splitting"]
+    return Layout(**_tuples({**fields, "splitting": splitting and Splitting(**splitting)}))
+
+
+def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(part) if isinstance(part, list) else part for name, part in fields.items()}
+
+
+def _head(arrays: dict[str, Array], outputs: int, squash: str | None) -> Head:
+    knots = (len(arrays["knots"]), outputs)
+    shapes: dict[str, list[tuple[int, ...]]]
+    shapes = {"knots": [knots], "bends": [knots], "interval": [(0,), (2,)]}
+    for name, array in arrays.items():
+        fits = array.shape in shapes.get(name, [(outputs,)])
+        if not (fits and array.dtype == np.float64 and np.isfinite(array).all()):
+            raise ValueError("its calibration does not match its labels")
+    curve = Curve(*(arrays.pop(name) for name in ("offset", "slope", "knots", "bends")))
+    return Head(curve, **arrays, squash=squash)
+
+
+def load(path: Location) -> Model:
+    """Open a saved model. Its file holds only arrays and JSON, so this runs no code from it."""
+    path = os.path.expanduser(path)
+    content, arrays = container.unpack(path)
+    try:
+        rules = TASKS[content["task"]](content["labels"])
+        scorer = _SCORERS[content["scorer"]["kind"]].from_parts(
+            content["scorer"], under("scorer.", arrays)
+        )
+        if scorer.outputs != rules.outputs:
+            raise ValueError("its weights do not match its labels")
+        layout, cleaning = (
+            _layout(content["layout"]),
+            Cleaning(**_tuples(content["cleaning"])),
+        )
+        counts = dict(zip(rules.labels, content["label_rows"], strict=True))
+        head = _head(under("head.", arrays), rules.outputs, content["squash"])
+        training = {**content["training"], "labels": counts}
+        training |= coefficients(rules, scorer, head, layout)
+        return model_class(rules)(rules, cleaning, scorer, head, layout, training)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise container.damaged(path, error) from None
