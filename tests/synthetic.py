@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-
-import textsift
+import tiny
 
 TASKS = ["binary", "multiclass", "multilabel", "regression"]
 CUES = {
@@ -46,7 +45,7 @@ def frame(task, **options):
 
 @cache
 def trained(task, model="auto"):
-    return textsift.train(*corpus(task), model=model)
+    return tiny.train(*corpus(task), model=model)
 
 
 def scores(model, texts):
@@ -93,4 +92,4 @@ def sentences(rows=600, seed=0, entities=False, mislabelled=0.02):
 
 @cache
 def tagger(entities=False, model="auto"):
-    return textsift.train(*sentences(entities=entities), model=model)
+    return tiny.train(*sentences(entities=entities), model=model)

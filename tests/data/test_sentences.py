@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import struct
 
 import numpy as np
@@ -150,9 +151,10 @@ def test_spans_become_tags_and_those_inside_a_token_are_counted(spans, saved, ca
 
 
 def test_raw_text_is_split_as_the_training_sentences_were():
-    text = "Don't e-mail #me: हिन्दी 好吃 1,5"
+    text = "Don't e-mail #me: हिन्दी 好吃 1,5 🇫🇮 👍🏽 👨‍👩‍👧"
     assert Splitting.like({"n't": 9, "'s": 20, "-": 9}, 100).tokens(text) == [
-        *("Do", "n't", "e", "-", "mail", "#", "me", ":", "हिन्दी", "好", "吃", "1,5")
+        *("Do", "n't", "e", "-", "mail", "#", "me", ":", "हिन्दी", "好", "吃", "1,5"),
+        *("🇫🇮", "👍🏽", "👨‍👩‍👧"),
     ]
     assert Splitting.like({"it's": 9, "a-b": 9, "#x": 5}, 100).tokens(text)[:3] == [
         "Don't",
@@ -172,7 +174,9 @@ def test_conllu_output_changes_only_the_tag_of_each_word(cli, saved):
     assert cli("predict", "m.sift", "a.conllu").out == "\n".join(expected)
 
 
-@pytest.mark.parametrize("output", ["out.conll", "out.conllu", "out.jsonl", "out.parquet"])
+@pytest.mark.parametrize(
+    "output", ["out.conll", "out.conllu", "out.jsonl", "out.parquet", "out.csv"]
+)
 def test_what_is_written_can_be_read_again(output, cli, saved):
     tagger().save("m.sift")
     tokens = sentences(20, seed=1)[0]
@@ -234,3 +238,59 @@ def test_vectors_are_read_from_binary_unless_it_is_cut_short(ending, saved):
 def test_vectors_of_the_wrong_shape_are_refused(text, message, saved):
     with pytest.raises(textsift.TextsiftError, match=message):
         read_vectors(str(saved("v.txt", text)), 10)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.tsv", "word\tentity\n" + columns()),
+        ("a.conll", "# newdoc\n" + columns(" ")),
+        ("a.conll", "# id 12\tdomain=en\n" + columns()),
+        ("a.bio", re.sub(r"(.+)\t(.+)", r"\2\t\1", columns())),
+        ("a.iob2", re.sub(r"(.+)", r"1\t\1\t-\tanna", columns())),
+        (
+            "a.csv",
+            pd.DataFrame(RECORDS)
+            .explode(["tokens", "tags"])
+            .set_axis(["Word", "Tag"], axis=1)
+            .to_csv(index_label="Sentence #"),
+        ),
+    ],
+)
+def test_headers_comments_and_other_orders_of_columns(name, text, saved):
+    assert content(textsift.read(saved(name, text))) == (TOKENS, TAGS)
+
+
+def test_two_lines_run_together_are_not_a_token_with_spaces(saved):
+    with pytest.raises(textsift.TextsiftError, match="line 1: expected 2"):
+        textsift.read(saved("a.conll", columns(" ").replace("\n", " ", 1)))
+
+
+def test_whole_texts_are_not_taken_for_tokens(saved):
+    rows = (
+        f"{'好吃' * (3 + at % 9)}{at}\t{'BI'[at % 2]}\n" + "\n" * (at % 30 == 0)
+        for at in range(200)
+    )
+    assert textsift.read(saved("a.tsv", "text\tlabel\n" + "".join(rows))).task == "binary"
+    records = [
+        {"text": "a b", "tokens": ["a", "b"], "input_ids": [1, 2], "label": name} for name in "xy"
+    ]
+    assert textsift.read(records).task == "binary"
+    with pytest.raises(textsift.TextsiftError, match="--label"):
+        textsift.read([{**record, "tags": ["O", "O"]} for record in records])
+    texts = saved("b.tsv", "id\ttext\nr1\tthe can\nr2\tin New York\n")
+    assert textsift.predict(tagger(), texts)["tokens"].list.len().to_list() == [2, 3]
+
+
+def test_a_mistyped_tag_leaves_entities_as_entities():
+    tokens, tags = sentences(100, entities=True)
+    assert textsift.train([*tokens, ["a"]], [*tags, ["o"]]).metrics["entity_f1"] > 0.9
+
+
+@pytest.mark.parametrize("output", ["out.conll", "out.conllu"])
+def test_evaluate_finds_the_column_that_has_the_models_tags(output, tmp_path, saved):
+    source = saved("in.conll", "in ADP\nOslo PROPN\n\nthe DET\ncan NOUN\n")
+    textsift.predict(tagger(entities=True), source, output=tmp_path / output)
+    assert textsift.evaluate(tagger(entities=True), tmp_path / output).metrics["entity_f1"] == 1
+    with pytest.raises(textsift.TextsiftError, match="none of the model's tags"):
+        textsift.evaluate(tagger(entities=True), source)

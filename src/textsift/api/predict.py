@@ -37,8 +37,9 @@ def _tagged_columns(model: Model, reader: InputReader, prefix: str) -> TaggedCol
         return None
     tokens = (reader.text[0], f"{prefix}predicted_tokens", f"{prefix}tokens")
     source = reader.table.found["format"] if reader.table.tokens else None
+    header = reader.table.data_columns[-1] if source and "header" in reader.table.found else None
     field = conllu_field(model.layout.label[0], model.labels, model.rules.scheme is not None)
-    return TaggedColumns(tokens, f"{prefix}prediction", source, field)
+    return TaggedColumns(tokens, f"{prefix}prediction", source, header, field)
 
 
 def predictions(

@@ -138,8 +138,14 @@ def read_for_model(
     expected = (*layout.text, *layout.label, *layout.features)
     table = open_table(data, take_file_options(given, task, expected)).in_memory()
     if layout.splitting:
-        given.setdefault("label", table.find_all(layout.label) or [])
-        return _settled(table, Roles(**given), trained=layout)
+        given.setdefault("label", inputs.tag_column(table, layout, known))
+        dataset = _settled(table, Roles(**given), trained=layout)
+        if set(map(likeness, known)).isdisjoint(map(likeness, dataset.labels)):
+            raise TextsiftError(
+                f"{table.name} has none of the model's tags in {listed(dataset.layout.label)}, but "
+                f"{listed(dataset.labels, 4)}. Check the file, or name the column with --label."
+            )
+        return dataset
     given |= _features(table, layout)
     given["text"] = inputs.text_columns(table, layout, given.get("text", ()))
     given.setdefault("label", inputs.label_columns(table, layout, given["text"]))

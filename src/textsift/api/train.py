@@ -1,7 +1,8 @@
 """`textsift.train`."""
 
+import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Unpack
 
 from textsift.api.evaluate import evaluate_dataset
@@ -12,7 +13,7 @@ from textsift.errors import TextsiftError
 from textsift.model.model import Model
 from textsift.runtime.workers import Progress, Workers
 from textsift.training.models import Candidate, model_for
-from textsift.training.settings import check_settings
+from textsift.training.settings import check_settings, deadline_after
 from textsift.training.train import train_model
 
 _SHARED_WITH_TEST = ("keep_label", "drop_label", "encoding", "separator", "header")
@@ -79,7 +80,7 @@ def train(
     labels: Any = None,
     *,
     output: Location | None = None,
-    model: str = "auto",
+    model: str | Callable[[int, int], Any] = "auto",
     options: Mapping[str, object] | None = None,
     folds: int | None = None,
     balance: bool = False,
@@ -88,21 +89,26 @@ def train(
     max_size: int | str | None = None,
     test: Any = None,
     dev: Any = None,
+    time_limit: float | None = None,
     seed: int = 0,
+    device: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **arguments: Unpack[DataArguments],
 ) -> Model:
     """Choose settings by cross-validation, fit and calibrate a model, and save it to `output`.
 
-    `data`, `labels` and the other `arguments` are as for `read`. `options` are the model's own,
-    as given to `--set`. `test` is data, or (texts, labels), that is only measured, and
-    `dev` is such data that tells a model with epochs when to stop. The out-of-fold
-    quality is in the model's `metrics`, and all else that was found is in its `training`.
+    `data`, `labels` and the other `arguments` are as for `read`. `model` is a name, or the class of
+    a PyTorch module. `options` are the model's own, as given to `--set`. `test` is data, or (texts,
+    labels), that is only measured, and `dev` is such data that tells a model with epochs when to
+    stop. The out-of-fold quality is in the model's `metrics`, and all else that was found is in its
+    `training`.
     """
     if model != "auto" or not isinstance(options, Mapping):  # The task decides what auto takes.
         Candidate.of(model, options)
-    settings = check_settings(folds, balance, calibrate, metric, max_size, seed)
+    settings = check_settings(folds, balance, calibrate, metric, max_size, seed, device)
+    if deadline_after(time_limit) < math.inf and model != "best":
+        raise TextsiftError("--time-limit is for --model best, and for tune.")
     job = Job(output, Workers(threads, progress), (options or {}).values())
     dataset = job.read(data, labels, test, dev, arguments)
     candidate = Candidate.of(model_for(model, dataset.task), options)
@@ -111,4 +117,6 @@ def train(
             f"The model {model!r} chooses its settings on folds, so it cannot have --folds 0. "
             "Add --model linear."
         )
-    return job.finish(train_model(dataset, job.dev, candidate, settings, job.workers), threads)
+    return job.finish(
+        train_model(dataset, job.dev, candidate, settings, time_limit, job.workers), threads
+    )

@@ -1,10 +1,8 @@
 """`textsift.tune`."""
 
 import math
-import time
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from numbers import Real
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,21 +11,13 @@ from textsift.analysis.tuning import Tuning
 from textsift.api.read import DataArguments
 from textsift.api.train import Job
 from textsift.data.destination import Location
-from textsift.errors import TextsiftError, counted, notify, quoted
+from textsift.errors import TextsiftError, counted, notify
 from textsift.runtime.workers import Progress, Workers
 from textsift.training import tune as tuning
 from textsift.training.grid import combinations, several, usual_models
 from textsift.training.models import model_for
-from textsift.training.settings import check_settings
+from textsift.training.settings import check_settings, deadline_after
 from textsift.training.train import assemble, prepare
-
-
-def _deadline(time_limit: float | None) -> float:
-    if time_limit is None:
-        return math.inf
-    if not isinstance(time_limit, Real) or not time_limit > 0:
-        raise TextsiftError(f"--time-limit cannot be {quoted(time_limit)}. Give some seconds.")
-    return time.monotonic() + time_limit
 
 
 def _result(tried: tuning.Tried, model: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -62,6 +52,7 @@ def tune(
     test: Any = None,
     dev: Any = None,
     seed: int = 0,
+    device: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **arguments: Unpack[DataArguments],
@@ -70,8 +61,8 @@ def tune(
 
     `grid` maps an option to its values, and `options` hold for all. The rest is as for `train`.
     """
-    deadline = _deadline(time_limit)
-    settings = check_settings(folds, balance, calibrate, metric, max_size, seed)
+    deadline = deadline_after(time_limit)
+    settings = check_settings(folds, balance, calibrate, metric, max_size, seed, device)
     if not settings.folds:
         raise TextsiftError("tune compares models on folds, so it cannot have --folds 0.")
     if not all(isinstance(part, Mapping | None) for part in (grid, options)):

@@ -8,6 +8,7 @@ from textsift.cli.options import (
     COMMON,
     LABELS,
     Data,
+    Device,
     Json,
     ModelFile,
     One,
@@ -22,12 +23,15 @@ def evaluate(
     model: ModelFile,
     data: Data,
     by: Annotated[One, writing("--by COL", "Also measure each value of this column.")] = None,
+    device: Device = None,
     as_json: Json = False,
     **arguments: Any,
 ) -> None:
     """Measure a model on labelled text, with 95% intervals."""
     with progress_bar("Evaluating"):
-        report = textsift.evaluate(model, data, by=by, **arguments).to_dict()
+        report = textsift.evaluate(
+            textsift.load(model, device=device), data, by=by, **arguments
+        ).to_dict()
     if as_json:
         show_json(report)
     else:

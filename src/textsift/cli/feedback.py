@@ -31,7 +31,7 @@ def progress_bar(stage: str) -> Iterator[Callable[[str, float | None], None]]:
     from rich import progress
 
     parts = (
-        progress.TextColumn("{task.description:<18}"),
+        progress.TextColumn("{task.description:<26}"),
         progress.BarColumn(),
         progress.TimeElapsedColumn(),
     )

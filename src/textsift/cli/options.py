@@ -38,6 +38,7 @@ Data = Annotated[
         help="A table, a folder of class folders, an archive, a glob, a URL, or - for stdin.",
     ),
 ]
+Device = Annotated[One, general("--device NAME", "Where a network runs: cpu, cuda or mps.")]
 Json = Annotated[bool, writing("--json", "Print one JSON object instead of the summary.")]
 
 COMMON = {

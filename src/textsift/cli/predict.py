@@ -12,6 +12,7 @@ import textsift
 from textsift.cli.feedback import progress_bar, show, show_json
 from textsift.cli.options import (
     COMMON,
+    Device,
     Json,
     Many,
     ModelFile,
@@ -119,6 +120,7 @@ def predict(
     raw: Annotated[
         bool, writing("--raw", "Put no apostrophe before spreadsheet formulas.")
     ] = False,
+    device: Device = None,
     as_json: Json = False,
     **arguments: Any,
 ) -> None:
@@ -133,7 +135,7 @@ def predict(
     from textsift.data.destination import check_destination
     from textsift.data.output import writer_for
 
-    write, loaded = None, textsift.load(model)
+    write, loaded = None, textsift.load(model, device=device)
     if output is not None and output != "-":
         check_destination(output, [model])
         write = writer_for(output)

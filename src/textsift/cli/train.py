@@ -12,6 +12,7 @@ from textsift.cli.options import (
     FEATURES,
     LABELS,
     Data,
+    Device,
     Json,
     Many,
     One,
@@ -35,6 +36,7 @@ _TRAINING = {
     "no_calibrate": Annotated[
         bool, training("--no-calibrate", "Keep the model's own probabilities.")
     ],
+    "device": Device,
     "seed": Annotated[int | None, training("--seed N", "Decides the folds and the order of rows.")],
     "folds": Annotated[int | None, training("--folds K", "7 by default; 0 for no validation.")],
     "group": Annotated[One, training("--group COL", "Keep rows with the same value in one fold.")],
@@ -95,13 +97,21 @@ def run_training(
 def train(
     data: Data,
     model: Annotated[
-        str, training("--model NAME", "auto (the default), linear, nb, logistic, ridge or crf.")
+        str,
+        training(
+            "--model NAME",
+            "auto (the default), linear, nb, logistic, ridge, crf, mlp, cnn, gru, hybrid, affix, "
+            "embed, finetune or best.",
+        ),
     ] = "auto",
+    time_limit: Annotated[
+        float | None, training("--time-limit SECONDS", "For --model best: 900 by default.")
+    ] = None,
     **arguments: Any,
 ) -> None:
     """Train a model on labelled text, save it, and print its out-of-fold quality."""
 
     def fit(**shared: Any) -> dict[str, Any]:
-        return textsift.train(data, model=model, **shared).training
+        return textsift.train(data, model=model, time_limit=time_limit, **shared).training
 
     run_training(fit, training_summary, **arguments)

@@ -7,7 +7,8 @@ from typing import IO, Any
 
 import polars as pl
 
-from textsift.data.formats.conll import CONLLU_FIELDS, LINES, NOT_A_TOKEN
+from textsift.data.formats.conll import LINES, NOT_A_TOKEN
+from textsift.data.formats.conll_layout import CONLLU_FIELDS
 from textsift.data.sentences import as_lists
 from textsift.data.table import Table
 
@@ -45,6 +46,8 @@ class TaggedColumns:
     tags: str
     source: str | None
     """The format of the input, if its lines are in the results."""
+    header: str | None
+    """The last name in its header, if it has one."""
     field: str
     """The field of CoNLL-U that takes the tags."""
 
@@ -67,7 +70,7 @@ def conllu_field(trained_on: str, tags: list[Any], are_entities: bool) -> str:
 
 
 def _cell(value: object) -> str:
-    return _BREAKS.sub(" ", str(value)).strip() or "_"
+    return _BREAKS.sub(" ", "" if value is None else str(value)).strip(" ") or "_"
 
 
 def _with_field(fields: list[str], name: str, tag: str) -> str:
@@ -102,7 +105,13 @@ def _plain(row: dict[str, Any], columns: TaggedColumns) -> Iterator[str]:
     tags = map(_cell, row["tags"])
     if columns.source == "CoNLL columns":
         for line in row[LINES]:
-            if line.startswith(NOT_A_TOKEN):
+            if (
+                columns.header
+                and (last := re.search(rf"(^-|\s){re.escape(columns.header)}\s*$", line))
+                and line[0] == NOT_A_TOKEN
+            ):
+                yield line[1:].rstrip() + (last[1] if last[1].isspace() else "\t") + columns.tags
+            elif line.startswith(NOT_A_TOKEN):
                 yield re.sub(r"^(-DOCSTART-.*([ \t])O)$", r"\1\2O", line[1:])
             else:
                 yield line[1:].rstrip(" \t") + line[0] + next(tags)

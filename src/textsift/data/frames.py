@@ -55,6 +55,19 @@ def token_series(sentences: Sequence[Any]) -> pl.Series:
     try:
         return pl.Series("text", pa.array(sentences, pa.large_list(pa.large_string())))
     except (TypeError, ValueError):
+        for position, tokens in enumerate(sentences):
+            if (
+                odd := [
+                    token
+                    for token in tokens
+                    if not isinstance(token, str) and not is_missing(token)
+                ]
+                if isinstance(tokens, TOKEN_LISTS)
+                else []
+            ):
+                raise TextsiftError(
+                    f"Tokens must be strings, but item {position} has {quoted(odd[0])}."
+                ) from None
         parts = [
             text_series(list(part)) if isinstance(part, TOKEN_LISTS) else None for part in sentences
         ]

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from textsift.data import columns, features, names, sentences
-from textsift.data.examples import Inputs, Layout
+from textsift.data.examples import Inputs, Label, Layout
 from textsift.data.frames import joined_text, python_table
 from textsift.data.table import Table
 from textsift.errors import TextsiftError, listed, notify
@@ -60,6 +60,18 @@ def label_columns(table: Table, layout: Layout, text: Sequence[str]) -> list[str
     if present and len(layout.label) > 1 and len(stems) == 1 and "" not in stems:
         return [name for name in table.columns if names.stem(name) in stems and name not in text]
     return present
+
+
+def tag_column(table: Table, layout: Layout, known: Sequence[Label]) -> list[str]:
+    """CoNLL's columns differ from file to file, so there it is the one with most known tags."""
+    if not table.tokens:
+        return table.find_all(layout.label) or []
+    frame, tags = next(table.batches()).head(1000), list(map(str, known))
+    free = [name for name in table.data_columns if name != table.tokens.tokens]
+    return sorted(
+        free,
+        key=lambda name: (sentences.flattened(frame[name]).is_in(tags).sum(), name in layout.label),
+    )[-1:]
 
 
 def feature_columns(table: Table, layout: Layout) -> list[str]:

@@ -24,6 +24,9 @@ AMOUNTS = _words("score rating star grade")
 LABEL = THE_LABEL | CLASSES | AMOUNTS
 VAGUE = _words("type code language genre")
 """Names that as often describe a row as label it."""
+TOKEN = _words("token word form")
+TAG = _words("tag label ner po upo xpo entity iob bio")
+"""As `words_in` gives them, which takes POS for a plural."""
 ID = _words("id uuid guid key idx index file")
 LABEL_STUDIO_BOOKKEEPING = _words("annotator annotation_id created_at updated_at lead_time")
 
@@ -43,6 +46,10 @@ def is_named(name: str, vocabulary: frozenset[str]) -> bool:
 
 def is_exactly(name: str, vocabulary: frozenset[str]) -> bool:
     return len(words_in(name)) == 1 and is_named(name, vocabulary)
+
+
+def numbers_sentences(name: str) -> bool:
+    return bool(re.fullmatch(r"sent(ence)?[ _-]?(id|idx|#|no|num|number|index)", plain(name)))
 
 
 def stem(name: str) -> str:

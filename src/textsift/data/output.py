@@ -62,11 +62,11 @@ def records(frame: pl.DataFrame, json_columns: frozenset[str]) -> list[dict[str,
     return rows
 
 
-def flattened(frame: pl.DataFrame) -> pl.DataFrame:
+def flattened(frame: pl.DataFrame, join_lists: bool = True) -> pl.DataFrame:
     """With a string in place of each value that one cell cannot hold. Lists become "a;b"."""
     columns = []
     for column in frame:
-        if column.dtype == pl.List(pl.String) or column.dtype == pl.List(pl.Int64):
+        if join_lists and column.dtype in (pl.List(pl.String), pl.List(pl.Int64)):
             items = column.cast(pl.List(pl.String))
             joined = items.list.join(";")
             # A list with a semicolon in an item could not be split again, so it is JSON.
@@ -229,7 +229,12 @@ def _write(suffix: str, results: Results, file: IO[bytes]) -> None:
             f"Only a tagger writes {suffix}. End the name in one of {listed(_WRITERS)}."
         )
     else:
-        _WRITERS[suffix](results.without_lines(), file)
+        results = results.without_lines()
+        if tagged and suffix in (".csv", ".tsv", ".xlsx"):  # Any separator could be a token.
+            results = replace(
+                results, batches=(flattened(frame, join_lists=False) for frame in results.batches)
+            )
+        _WRITERS[suffix](results, file)
 
 
 def write_to_pipe(results: Results, file: IO[bytes]) -> None:

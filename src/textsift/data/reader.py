@@ -11,6 +11,7 @@ from zipfile import ZipFile
 import polars as pl
 
 from textsift.data.frames import python_table
+from textsift.data.sentences import in_sentences
 from textsift.data.sources import Source, decompressed, resolve
 from textsift.data.table import FileOptions, Table
 from textsift.errors import TextsiftError, listed, quoted
@@ -133,6 +134,11 @@ def explained(name: str) -> Iterator[None]:
 
 
 def open_table(data: Any, options: FileOptions) -> Table:
+    table = _as_given(data, options)
+    return table if options.tagging is False else in_sentences(table)
+
+
+def _as_given(data: Any, options: FileOptions) -> Table:
     if isinstance(data, list | tuple) and data and all(isinstance(item, Path) for item in data):
         locations = list(data)
     elif isinstance(data, str | os.PathLike):

@@ -1,21 +1,24 @@
 """Columns that hold a list of tokens, or of tags, in each row."""
 
 import ast
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
 from textsift.arrays import Integers, bounds_of
+from textsift.data import names
 from textsift.data.examples import Inputs
-from textsift.data.table import Table
+from textsift.data.table import Table, plain
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.text.splitting import Splitting
 from textsift.text.texts import Texts
 
 TOKEN_NAMES = ("tokens", "words", "text", "sentence", "token", "word")
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _BRACKETED = r"""(?s)^\s*\[\s*(['"\d-].*)?\]\s*$"""
 
 
@@ -26,17 +29,20 @@ def is_listed(table: Table, column: pl.Series) -> bool:
     if column.dtype != pl.String or column.name in table.json_columns or not table.found:
         return False
     cells = column.head(100).drop_nulls()
-    return len(cells := cells.filter(cells != "")) > 0 and cells.str.contains(_BRACKETED).all()
+    cells = cells.filter(cells != "")
+    if not (len(cells) and cells.str.contains(_BRACKETED).all()):
+        return False
+    return cells[0].lstrip("[ ")[0] in "'\"" or _literal(cells[0]) is not None
 
 
 def _literal(cell: str) -> list[object] | None:
     try:
-        # NumPy prints ['a' 'b'], which Python would read as the one string 'ab'.
-        commas = cell.count(",") or not any(gap in cell for gap in ("' '", "'\n '"))
-        found = ast.literal_eval(cell.strip()) if commas else None
+        found = ast.literal_eval(cell.strip())
     except (ValueError, SyntaxError, RecursionError, MemoryError):
         return None
-    return found if isinstance(found, list) else None
+    # NumPy prints ['a' 'b'], which Python reads as the one string 'ab'.
+    whole = isinstance(found, list) and len(_STRING.findall(cell)) <= len(found)
+    return found if whole else None
 
 
 def as_lists(table: Table, column: pl.Series, first_row: int = 0) -> pl.Series:
@@ -81,6 +87,30 @@ def find_tags(table: Table, frame: pl.DataFrame, tokens: str, taken: Sequence[st
         if found
         else f"{table.name} has tokens in {quoted(tokens)}, but no tags. Add a list for each row, "
         "and name it with --label."
+    )
+
+
+def in_sentences(table: Table) -> Table:
+    """A table with a row for each token and a column that numbers sentences, as lists."""
+    number = next(filter(names.numbers_sentences, table.columns), None)
+    words = [name for name in table.columns if plain(name) in names.TOKEN]
+    if number is None or not words or table.tokens:
+        return table
+    frame = table.collect()
+    if frame[words[0]].dtype != pl.String or is_listed(table, frame[words[0]]):
+        return table
+    # Some files number only a sentence's first token.
+    frame = frame.with_columns(pl.col(number).cast(pl.String).replace("", None).forward_fill())
+    frame = (
+        frame.group_by(pl.col(number).rle_id().alias(""), maintain_order=True)
+        .agg(pl.col(number).first(), pl.exclude(number))
+        .drop("")
+    )
+    return replace(
+        table,
+        columns=frame.columns,
+        batches=lambda: iter([frame]),
+        place=lambda row: f"sentence {row + 1:,}",
     )
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from textsift import limits
 from textsift.arrays import Integers, Mask, bounds_of
-from textsift.data import sentences, spans, values
+from textsift.data import names, sentences, spans, values
 from textsift.data.dataset import Dataset, Roles
 from textsift.data.examples import Inputs, Label, Layout
 from textsift.data.labels import Labelled
@@ -28,6 +28,35 @@ def holds_sentences(table: Table, frame: pl.DataFrame, roles: Roles) -> bool:
         )
     if table.tokens or roles.task is not None:
         return roles.task in (None, "tagging")
+    if not _has_tags(table, frame, roles):
+        return False
+    whole = [
+        name
+        for name in frame.columns
+        if names.is_exactly(name, names.THE_LABEL) and frame[name].null_count() < len(frame)
+    ]
+    whole = [
+        name
+        for name in whole
+        if not (
+            frame[name].dtype.is_nested()
+            or name in table.json_columns
+            or sentences.is_listed(table, frame[name])
+        )
+    ]
+    if roles.label or roles.text or not whole:
+        return True
+    if spans.find_spans(table, frame) or any(
+        names.is_named(name, names.TAG) for name in frame.columns if name not in whole
+    ):
+        raise TextsiftError(
+            f"{table.name} has a label for each text in {quoted(whole[0])}, and also tags. Choose "
+            "with --label."
+        )
+    return False
+
+
+def _has_tags(table: Table, frame: pl.DataFrame, roles: Roles) -> bool:
     labels = table.find_all(roles.label)
     if spans.holds_spans(table, frame[labels[0]]) if labels else spans.find_spans(table, frame):
         return True
@@ -55,8 +84,8 @@ class TaggedDataset(Dataset):
         if len(roles.text) > 1 or len(roles.label) > 1 or roles.feature or roles.category:
             raise TextsiftError("Tagging takes one --text, one --label, and no --feature.")
         text, label = (
-            table.require(names[0], option) if names else None
-            for names, option in ((roles.text, "--text"), (roles.label, "--label"))
+            table.require(given[0], option) if given else None
+            for given, option in ((roles.text, "--text"), (roles.label, "--label"))
         )
         label = label or spans.find_spans(table, frame)
         self._spans: dict[str, int] | None = None

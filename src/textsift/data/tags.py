@@ -11,7 +11,7 @@ from textsift.data.examples import Label
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
 _ROLES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
-_TAG = re.compile(r"([BIMELSU])(?:-(.+))?", re.DOTALL)
+_TAG = re.compile(r"([BIMELSU])(?:[-_](.+))?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,16 @@ class Scheme:
 
     @classmethod
     def of(cls, tags: Sequence[Label]) -> "Scheme | None":
-        marked = [_TAG.fullmatch(str(tag)) for tag in tags if tag != "O"]
-        if not all(marked):
-            return None
-        letters, named = {match[1] for match in marked if match}, any(m and m[2] for m in marked)
-        is_scheme = letters & {"B", "I"} and (named or ("B" in letters and letters & {"I", "E"}))
+        """A few tags of another form, such as a mistyped O, count as outside."""
+        marked = [match for tag in tags if (match := _TAG.fullmatch(str(tag)))]
+        letters, named = {match[1] for match in marked}, sum(bool(match[2]) for match in marked)
+        others = len(tags) - len(marked) - ("O" in tags)
+        if named:
+            is_scheme = bool(letters & {"B", "I"}) and (
+                not others or ("O" in tags and named > others)
+            )
+        else:
+            is_scheme = not others and "B" in letters and bool(letters & {"I", "E"})
         return cls.reading(tags) if is_scheme else None
 
     @classmethod

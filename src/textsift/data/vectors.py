@@ -108,7 +108,9 @@ def _batches(name: str, file: IO[bytes], limit: int) -> Iterator[Vectors]:
     header = re.fullmatch(rb"\s*(\d{1,12})[ \t]+(\d{1,9})\s*", first)
     start = list(islice(lines, 1 if header else 4))
     counts = [_trailing_numbers(line) for line in (first, *start) if line.strip()]
-    size = int(header[2]) if header else max(sorted(counts), key=counts.count, default=0)
+    size = (
+        int(header[2]) if header else max(sorted(counts, reverse=True), key=counts.count, default=0)
+    )
     if not 0 < size <= _MOST_DIMENSIONS:
         raise TextsiftError(
             f"{name} does not hold word vectors: it starts with "

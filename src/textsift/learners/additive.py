@@ -1,6 +1,7 @@
 """A score that is a sum: of the text's features, the other columns, and a bias."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -52,6 +53,9 @@ class AdditiveScorer:
 
     def tokenize(self, text: str) -> list[str]:
         return tokenize(text, self.text.ngrams.punctuation)
+
+    def threads(self, workers: Workers) -> AbstractContextManager[Workers]:
+        return nullcontext(workers)
 
     def score(self, inputs: Inputs) -> Scores:
         scores = self.text.score(inputs.texts)

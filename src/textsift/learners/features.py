@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from textsift.arrays import Floats, Mask
+from textsift.arrays import Array, Mask
 from textsift.errors import TextsiftError, quoted
 from textsift.learners import options as kinds
 from textsift.learners.options import Kind, is_off, option
@@ -108,7 +108,7 @@ class Limits:
         )
         return max(least, 1), most
 
-    def keep(self, frequencies: Floats, totals: Floats, rows: int) -> Mask:
+    def keep(self, frequencies: Array, totals: Array, rows: int) -> Mask:
         """`frequencies` count the rows that have each feature, and `totals` rank the features."""
         least, most = self.rows_allowed(rows)
         kept = (np.ceil(least) <= frequencies) & (frequencies <= np.floor(most))

@@ -1,8 +1,9 @@
 """What training asks of a learner, and what a model asks of the scorer that it returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol
 
 from textsift.arrays import Array, Keys, Mask
 from textsift.data.examples import Inputs
@@ -26,15 +27,22 @@ class Scorer(Protocol):
 
     def tokenize(self, text: str) -> list[str]: ...
 
+    def threads(self, workers: Workers) -> AbstractContextManager[Workers]:
+        """The workers to score on. One with threads of its own takes over their limit."""
+
     def score(self, inputs: Inputs) -> Scores:
         """Called from several threads at once, each with a piece of a batch."""
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        """Everything needed to score, as JSON and arrays."""
+        """Everything needed to score, as JSON and arrays. `open_scorer` undoes it."""
 
-    @classmethod
-    def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
-        """Raises KeyError, TypeError or ValueError unless the parts are safe to score with."""
+
+@dataclass(frozen=True)
+class Opening:
+    """What a user may give to open a saved network."""
+
+    module: Callable[..., Any] | None = None
+    device: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +77,7 @@ class Material:
     dev: tuple[Inputs, Targets] | None
     """Rows that the user set aside to tell when to stop."""
     seed: int
+    device: str | None
     workers: Workers
 
 

@@ -1,6 +1,6 @@
-"""The words that a tagger was trained on, so that its accuracy can be split by them."""
+"""The words that a model was trained on: to list, and to split a tagger's accuracy by."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,6 +13,8 @@ from textsift.tasks.tagging import token_marks
 from textsift.text.forms import CASED, Forms
 from textsift.text.index import Numbering, distinct
 from textsift.text.names import FEWEST_TEXTS, Names
+from textsift.text.sequences import Sequences
+from textsift.text.texts import Texts
 
 _LONGEST_NAME = 100
 
@@ -25,15 +27,40 @@ class SeenWords:
     """Only for those in enough distinct sentences."""
 
     @classmethod
+    def _ranked(
+        cls, keys: Keys, numbers: Integers, rows: Keys, spell: Callable[[Array], list[str]]
+    ) -> Self:
+        """Token t is the word with keys[numbers[t]], in the row with the fingerprint rows[t]."""
+        pairs = distinct(rows * keys[numbers])[1]
+        fresh = np.diff(np.maximum.accumulate(pairs), prepend=-1) > 0
+        counts = np.bincount(numbers[fresh], minlength=len(keys))
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        named = spell(order[: np.count_nonzero(counts >= FEWEST_TEXTS)])
+        lines = "".join(" ".join(word[:_LONGEST_NAME].split()) + "\n" for word in named)
+        return cls(keys[order], Names.of(np.arange(len(named)), lines, len(named)))
+
+    @classmethod
     def of(cls, forms: Forms, bounds: Integers) -> Self:
         sentences = np.repeat(forms.fingerprints(bounds), np.diff(bounds))
-        pairs = distinct(sentences * forms.traits[forms.numbers, CASED])[1]
-        fresh = np.diff(np.maximum.accumulate(pairs), prepend=-1) > 0
-        counts = np.bincount(forms.numbers[fresh], minlength=len(forms.words))
-        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        named = forms.words[order[: np.count_nonzero(counts >= FEWEST_TEXTS)]].strings()
-        lines = "".join(" ".join(word[:_LONGEST_NAME].split()) + "\n" for word in named)
-        return cls(forms.traits[order, CASED], Names.of(np.arange(len(named)), lines, len(named)))
+        return cls._ranked(
+            forms.traits[:, CASED],
+            forms.numbers,
+            sentences,
+            lambda common: forms.words[common].strings(),
+        )
+
+    @classmethod
+    def of_texts(cls, texts: Texts) -> Self:
+        """Only the words that may be named."""
+        tokens = Sequences.of(texts)
+        (words, index), rows = (
+            tokens.words.distinct(),
+            np.repeat(tokens.fingerprints, np.diff(tokens.bounds)),
+        )
+        seen = cls._ranked(
+            words.keys, index.find(tokens.keys), rows, lambda common: words[common].strings()
+        )
+        return replace(seen, keys=seen.keys[: len(seen.names)])
 
     def within(self, size: int) -> Self:
         keys, names = self.keys[: size // 10], self.names.within(size // 5)

@@ -18,6 +18,10 @@ from textsift.text.texts import Texts
 _POOR_COVERAGE = 0.5
 
 
+def unit_length(rows: Floats) -> Floats:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)
+
+
 def _path(value: object) -> str | None:
     if not isinstance(value, str | os.PathLike):
         raise ValueError(value)
@@ -79,9 +83,13 @@ class WordVectors:
         places = exact.find(cased)
         return np.where(places < 0, alike.find(folded), places)
 
+    def find_words(self, words: Texts) -> Integers:
+        traits = describe(words)[:-1]
+        return self.find(traits[:, CASED], traits[:, WORD])
+
     def at(self, places: Integers) -> Floats:
         """Zeros for -1."""
-        return self.codes[places] * (self.steps[places] * (places >= 0))[:, None]
+        return self.codes[places] * (self.steps[places] * (places >= 0))[..., None]
 
     def to_arrays(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in ("keys", "folded", "codes", "steps")}

@@ -1,7 +1,7 @@
 """From a file to a model, trusting nothing in it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,8 @@ import numpy as np
 from textsift.arrays import Array, under
 from textsift.data.destination import Location
 from textsift.data.examples import Layout
-from textsift.learners.additive import AdditiveScorer
-from textsift.learners.crf.scorer import CrfScorer
-from textsift.learners.protocol import Scorer
+from textsift.learners.opening import open_scorer
+from textsift.learners.protocol import Opening
 from textsift.model import container
 from textsift.model.coefficients import coefficients
 from textsift.model.model import Model
@@ -22,8 +21,6 @@ from textsift.tasks.curve import Curve
 from textsift.tasks.tagging import Tagging
 from textsift.text.cleaning import Cleaning
 from textsift.text.splitting import Splitting
-
-_SCORERS: dict[str, type[Scorer]] = {scorer.kind: scorer for scorer in (AdditiveScorer, CrfScorer)}
 
 
 def model_class(rules: Task) -> type[Model]:
@@ -51,15 +48,18 @@ def _head(arrays: dict[str, Array], outputs: int, squash: str | None) -> Head:
     return Head(curve, **arrays, squash=squash)
 
 
-def load(path: Location) -> Model:
-    """Open a saved model. Its file holds only arrays and JSON, so this runs no code from it."""
+def load(
+    path: Location, *, module: Callable[..., Any] | None = None, device: str | None = None
+) -> Model:
+    """Open a saved model. Its file holds only arrays and JSON, so this runs no code from it.
+
+    A model of your own PyTorch `module` needs that class again. A network runs on `device`.
+    """
     path = os.path.expanduser(path)
     content, arrays = container.unpack(path)
     try:
         rules = TASKS[content["task"]](content["labels"])
-        scorer = _SCORERS[content["scorer"]["kind"]].from_parts(
-            content["scorer"], under("scorer.", arrays)
-        )
+        scorer = open_scorer(content["scorer"], under("scorer.", arrays), Opening(module, device))
         if scorer.outputs != rules.outputs:
             raise ValueError("its weights do not match its labels")
         layout, cleaning = (

@@ -133,9 +133,12 @@ class Model:
 
         if isinstance(texts, Inputs) and texts.columns and (weights := column_weights(self.scorer)):
             weights.notify_unknown(texts.columns)
-        if len(texts) <= 1:
-            return [answer(slice(None))]
-        return Workers(threads).map(answer, self._pieces(texts))
+        with self.scorer.threads(Workers(threads)) as workers:
+            return (
+                workers.map(answer, self._pieces(texts))
+                if len(texts) > 1
+                else [answer(slice(None))]
+            )
 
     def _encoded(self, rows: Sequence[Any]) -> Inputs:
         """Raises TypeError unless they are in the plainest form."""

@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from textsift.errors import TextsiftError
@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 
 Progress = Callable[[str, float | None], None]
 """Told the name of the current stage and the share of it that is done, if that is known."""
+
+_SECONDS_TO_JUDGE_PACE = 3
 
 
 def available_cores() -> int:
@@ -33,6 +35,13 @@ def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
             yield item
 
 
+def _result(future: Future[Result]) -> Result:
+    """Once Polars is loaded, Ctrl-C no longer ends a wait that has no time limit."""
+    while not wait([future], 0.1).done:
+        pass
+    return future.result()
+
+
 class Workers:
     """Callers cut their work by the size of the data, never by the number of threads,
     and results come back in order. That keeps a model the same at any thread count.
@@ -41,7 +50,7 @@ class Workers:
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
         if threads is not None and threads < 1:
             raise TextsiftError(f"--threads must be 1 or more, not {threads}.")
-        self._threads = threads
+        self.limit = threads
         self._progress = progress
         self._stage = ""
         self._stopped = threading.Event()
@@ -49,8 +58,11 @@ class Workers:
 
     def alone(self) -> "Workers":
         """For work inside a piece of work: it has one thread, and stops when this does."""
-        inner = self.quietly()
-        inner._threads = 1
+        return self.quietly().serial()
+
+    def serial(self) -> "Workers":
+        inner = copy.copy(self)
+        inner.limit = 1
         return inner
 
     def quietly(self) -> "Workers":
@@ -63,6 +75,20 @@ class Workers:
         """From this `time.monotonic` on, `check` raises TimeoutError."""
         self._deadline = deadline
         self._stopped.clear()
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def check_pace(self, started: float, share_done: float) -> None:
+        """Gives up early on work, begun at that `time.monotonic`, that would miss the deadline."""
+        spent = time.monotonic() - started
+        if (
+            spent > _SECONDS_TO_JUDGE_PACE
+            and spent * (1 - share_done) > share_done * self.seconds_left
+        ):
+            raise TimeoutError
+        self.check()
 
     def begin(self, stage: str) -> None:
         self._stage = stage
@@ -80,7 +106,7 @@ class Workers:
             raise CancelledError
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        threads = min(self._threads or available_cores(), len(items))
+        threads = min(self.limit or available_cores(), len(items))
         finished = 0
         lock = threading.Lock()
 
@@ -97,7 +123,7 @@ class Workers:
             return [step(item) for item in items]
         with ThreadPoolExecutor(threads) as pool:
             try:
-                return list(pool.map(step, items))
+                return list(map(_result, [pool.submit(step, item) for item in items]))
             except BaseException:
                 self._stopped.set()
                 raise

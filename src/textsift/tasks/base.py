@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,6 +28,15 @@ class Scores:
     def __getitem__(self, items: Array | slice) -> "Scores":
         marks = None if self.marks is None else self.marks[items]
         return Scores(self.logits[items], self.known[items], marks)
+
+    @classmethod
+    def mean(cls, parts: Sequence["Scores"], weights: Sequence[float]) -> "Scores":
+        logits = sum(
+            part.logits * np.float32(weight) for part, weight in zip(parts, weights, strict=True)
+        )
+        return cls(
+            np.asarray(logits), np.logical_or.reduce([part.known for part in parts]), parts[0].marks
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Scores"]) -> "Scores":
@@ -57,6 +66,15 @@ class Targets:
             return self.column(outputs[number])
 
         return Targets(len(outputs), column, self.classes, self.exclusive, self.weights)
+
+    def at(self, items: Array | slice) -> "Targets":
+        right = None if self.right is None else self.right[items]
+        return replace(
+            self,
+            column=lambda output: self.column(output)[items],
+            weights=self.weights[items],
+            right=right,
+        )
 
 
 @dataclass(frozen=True)
@@ -99,7 +117,7 @@ class Answers:
 
 class Task(ABC):
     name: ClassVar[str]
-    objectives: ClassVar[tuple[str, ...]] = (
+    objectives: tuple[str, ...] = (
         "log_loss",
         "log_likelihood",
         "accuracy",

@@ -78,7 +78,7 @@ def _per_entity(scheme: Scheme, counts: list[Integers]) -> dict[str, dict[str, f
 
 class Tagging(Multiclass):
     name = "tagging"
-    objectives = (
+    objectives: tuple[str, ...] = (
         "log_loss",
         "log_likelihood",
         "accuracy",
@@ -91,6 +91,8 @@ class Tagging(Multiclass):
     def __init__(self, labels: Sequence[Label]) -> None:
         super().__init__(labels)
         self.scheme = Scheme.of(labels)
+        if self.scheme is None:
+            self.objectives = tuple(name for name in self.objectives if name != "entity_f1")
         self._decoder = Decoder(self.scheme) if self.scheme and self.scheme.has_begin else None
 
     def strata(self, answers: Array) -> Integers:

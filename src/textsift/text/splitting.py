@@ -13,7 +13,7 @@ from textsift.text.tokens import SINGLE, character_table, kinds_of, shape_table
 _LETTER = r"[^\W\d_]"
 _RARE_INSIDE = 1e-4
 """Some marks are mostly punctuation, so this share of tokens with one inside is enough."""
-_WORD = r"[A-Za-z0-9][A-Za-z0-9\0]*"
+_WORD = r"[A-Za-z0-9][A-Za-z0-9\0\x02]*"
 _WHOLE = (
     r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?')\]]",
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
@@ -32,6 +32,7 @@ def _stand_ins() -> Array:
         table[shapes == shape] = ord(stand_in)
     table[:128] = np.arange(128)
     table[[*range(9), 0x85, 0x200B, 0xFEFF]] = ord(" ")
+    table[0x200D], table[0x1F1E6:0x1F200], table[0x1F3FB:0x1F400] = 2, 3, 0  # Parts of emoji.
     return table
 
 
@@ -77,7 +78,11 @@ class Splitting:
             forms += [r"[A-Za-z]{1,12}(?=[nN]'[tT]\b)", r"[nN]'[tT]\b", r"(?<=\w)'[A-Za-z]{1,2}\b"]
         if marks := self.leading.replace("'", ""):
             forms.append(rf"(?<!\w)[{re.escape(marks)}]\w[\w\0]*")
-        forms += [word + (r"(?:'(?=\w))?" if self.trailing else ""), r"\x01\0*", r"([^\s\0])\1*\0*"]
+        forms += [
+            word + (r"(?:'(?=\w))?" if self.trailing else ""),
+            r"\x01\0*(?:\x02\x01\0*)*|\x03\x03?",
+            r"([^\s\0])\1*\0*",
+        ]
         return re.compile("|".join(forms))
 
     def spans(self, text: str) -> list[tuple[int, int]]:

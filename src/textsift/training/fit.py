@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from textsift.arrays import Mask
-from textsift.learners.protocol import Learner, Outcome, Scorer, Trial
+from textsift.learners.protocol import Outcome, Scorer, Trial
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Head
 from textsift.tasks.quality import Quality
@@ -50,14 +50,13 @@ class Fitted:
         cls,
         rows: Rows,
         candidate: Candidate,
-        learner: Learner,
+        recipes: list[dict[str, Any]],
         choice: Choice,
         final: Outcome,
         head: Head,
         validation: Validation,
     ) -> "Fitted":
         assert final.scorer is not None
-        recipes = [learner.describe(recipe) for recipe in choice.recipes]
         metrics = {}
         if len(final.scores.known):
             own = Answered.by(rows.task, head, final.scores, rows.answers.values)
@@ -87,23 +86,50 @@ def fold_trials(choice: Choice, folds: Folds) -> list[Trial]:
 
 def final_trial(rows: Rows, candidate: Candidate, choice: Choice) -> Trial:
     """Those who name a model, or read coefficients, also expect its fit to the training rows."""
-    scored: Mask = np.full(len(rows), candidate.family.textbook or rows.inputs.columns is not None)
+    named = candidate.family.textbook or rows.inputs.columns is not None
+    scored: Mask = np.full(len(rows), named)
     return Trial(choice.recipes, np.ones(len(rows), np.bool_), scored, keep=True)
 
 
-def fit(rows: Rows, candidate: Candidate, scorer_bytes: int | None, workers: Workers) -> Fitted:
+@dataclass(frozen=True)
+class Learned:
+    """What a candidate leaves before it is calibrated."""
+
+    folds: Folds | None
+    held_out: OutOfFold | None
+    final: Outcome
+    choice: Choice
+    recipes: list[dict[str, Any]]
+
+
+def learn(
+    rows: Rows,
+    candidate: Candidate,
+    folds: Folds | None,
+    scorer_bytes: int | None,
+    workers: Workers,
+) -> Learned:
+    """Without `folds` it makes its own, unless the settings are for none."""
     workers.begin("Finding features")
     learner = rows.learner([candidate], workers)
-    folds = rows.folds(learner.fingerprints, [candidate]) if rows.settings.folds else None
+    if folds is None and rows.settings.folds:
+        folds = rows.folds(learner.fingerprints, [candidate])
     choice = choose(rows, candidate, learner, learner.recipes()[0], folds, workers)
-
     workers.begin("Fitting")
     trials = [*(fold_trials(choice, folds) if folds else ()), final_trial(rows, candidate, choice)]
     *outcomes, final = learner.fit(rows.targets, trials, scorer_bytes)
-    head, validation = rows.plain, Validation()
-    if folds:
+    held_out = (
+        OutOfFold.of([outcome.scores for outcome in outcomes], rows, folds) if folds else None
+    )
+    return Learned(folds, held_out, final, choice, list(map(learner.describe, choice.recipes)))
+
+
+def calibrated(rows: Rows, candidate: Candidate, learned: Learned, workers: Workers) -> Fitted:
+    head, validation, folds, held_out = rows.plain, Validation(), learned.folds, learned.held_out
+    if folds and held_out:
         workers.begin("Calibrating")
-        held_out = OutOfFold.of([outcome.scores for outcome in outcomes], rows, folds)
         head, answered = fit_head(rows, held_out, calibrates(rows, candidate), workers)
-        validation = Validation.of(rows, folds, answered[~choice.chose[held_out.rows]])
-    return Fitted.of(rows, candidate, learner, choice, final, head, validation)
+        validation = Validation.of(rows, folds, answered[~learned.choice.chose[held_out.rows]])
+    return Fitted.of(
+        rows, candidate, learned.recipes, learned.choice, learned.final, head, validation
+    )

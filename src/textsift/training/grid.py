@@ -24,9 +24,15 @@ def several(name: str, given: Any) -> list[Any]:
 
 
 def usual_models(task: str, names: Iterable[str]) -> list[str]:
-    """Those that can do the task and have all these options or, failing that, any of them."""
+    """The core models that can do the task and have all these options or, failing that, any of
+    them.
+    """
     wanted = set(names)
-    able = [name for name, family in FAMILIES.items() if task in family.tasks]
+    able = [
+        name
+        for name, family in FAMILIES.items()
+        if task in family.tasks and not (family.extra or family.blends)
+    ]
     found = [name for name in able if wanted <= set(option_names(FAMILIES[name].options))]
     if found:
         return found
@@ -45,6 +51,10 @@ def combinations(
     """Each candidate and its values from the grid. An option goes to the models that have it."""
     if both := grid.keys() & fixed.keys():
         raise TextsiftError(f"{listed(both)} is in both --grid and --set. Give it once.")
+    if blends := [model for model in models if family_named(model).blends]:
+        raise TextsiftError(
+            f"{listed(blends)} makes its own choices, so tune cannot rank it. Use train."
+        )
     known = {model: option_names(family_named(model).options) for model in models}
     for name in (*grid, *fixed):
         if not any(name in names for names in known.values()):

@@ -26,6 +26,11 @@ class OutOfFold:
     rows: Integers
     fold_of: Integers
 
+    @property
+    def odd(self) -> Mask:
+        """About half of the items, in whole folds if there are several."""
+        return (self.fold_of if self.fold_of.any() else self.rows) % 2 == 1
+
     @classmethod
     def of(cls, parts: Sequence[Scores], rows: Rows, folds: Folds) -> "OutOfFold":
         """`parts` are the scores of each fold."""
@@ -86,7 +91,7 @@ def fit_head(
 
     For those, the rows of odd folds get a head from the even folds, and the other way round.
     """
-    scores, answers, fold_of = held_out.scores, held_out.answers, held_out.fold_of
+    scores, answers, odd = held_out.scores, held_out.answers, held_out.odd
     task, settings = rows.task, rows.settings
 
     def fit(part: Mask) -> Head:
@@ -98,7 +103,6 @@ def fit_head(
         chosen, metric = np.flatnonzero(part), settings.metric if settings.calibrate else None
         return task.tune(head, scores[chosen], answers[chosen], metric)
 
-    odd = (fold_of if fold_of.any() else held_out.rows) % 2 == 1
     threads = workers if calibrate else workers.alone()
     final, *halves = threads.map(fit, [np.ones_like(odd), odd, ~odd])
     places = [np.flatnonzero(part) for part in (~odd, odd)]

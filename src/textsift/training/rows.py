@@ -12,8 +12,8 @@ from textsift.learners.protocol import Learner, Material
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Answers, Head, Targets, Task
 from textsift.text.cleaning import STEPS, Cleaning
-from textsift.text.ngrams import Ngrams
-from textsift.text.terms import collect_in_shards
+from textsift.text.forms import Forms
+from textsift.text.sequences import Sequences
 from textsift.text.texts import Texts, cut
 from textsift.text.tokens import HASH_FACTOR
 from textsift.training.folds import Folds, make_folds, make_split
@@ -80,11 +80,11 @@ class Rows:
             tuple(sorted({word for one in cleanings for word in one.stop_words})),
             next((one.language for one in cleanings if one.language), None),
         )
-        words = Ngrams(1, (), repeats=True, punctuation=False)
-        _, shards = collect_in_shards(
-            _cleaned(self.inputs.texts, strongest, workers), words, workers
-        )
-        return np.concatenate([shard.fingerprints for shard in shards])
+        if self.inputs.bounds is not None:
+            return Forms.of(self.inputs.texts).fingerprints(self.inputs.bounds)
+        return Sequences.of(
+            _cleaned(self.inputs.texts, strongest, workers), punctuation=False
+        ).fingerprints
 
     def learner(self, candidates: Sequence[Candidate], workers: Workers) -> Learner:
         """For candidates whose options have the same `reading`."""
@@ -94,7 +94,14 @@ class Rows:
             return replace(inputs, texts=_cleaned(inputs.texts, first.options.cleaning, workers))
 
         dev = self.dev and (cleaned(self.dev[0]), self.dev[1])
-        material = Material(cleaned(self.inputs), self.targets, dev, self.settings.seed, workers)
+        material = Material(
+            cleaned(self.inputs),
+            self.targets,
+            dev,
+            self.settings.seed,
+            self.settings.device,
+            workers,
+        )
         return first.family.learner(material, variants)
 
     def folds(self, fingerprints: Keys, candidates: Sequence[Candidate]) -> Folds:

@@ -104,7 +104,7 @@ def choose(
     best = partner = int(losses.argmin())
     if targets.outputs <= _MOST_OUTPUTS_TO_BLEND:
         own = scores[best]
-        blends = [Scores((own.logits + other.logits) / 2, own.known) for other in scores]
+        blends = [Scores.mean([own, other], [0.5, 0.5]) for other in scores]
         partner = int(judge(blends)[0].argmin())
     chosen = tuple(recipes[number] for number in dict.fromkeys([best, partner]))
     return Choice(chosen, validate, len(recipes))

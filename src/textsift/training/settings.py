@@ -1,8 +1,10 @@
 """The options of training, checked before any data is read."""
 
+import math
 import re
+import time
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 
 from textsift.errors import TextsiftError, quoted
 
@@ -22,6 +24,7 @@ class Settings:
     metric: str | None
     max_bytes: int | None
     seed: int
+    device: str | None
 
 
 def _bytes_in(size: int | str) -> int:
@@ -40,6 +43,7 @@ def check_settings(
     metric: str | None,
     max_size: int | str | None,
     seed: int,
+    device: str | None,
 ) -> Settings:
     folds_given, folds = folds is not None, DEFAULT_FOLDS if folds is None else folds
     if not isinstance(folds, Integral) or not (folds == 0 or 2 <= folds <= MOST_FOLDS):
@@ -56,4 +60,13 @@ def check_settings(
         metric=metric,
         max_bytes=None if max_size is None else _bytes_in(max_size),
         seed=int(seed),
+        device=device,
     )
+
+
+def deadline_after(time_limit: float | None) -> float:
+    if time_limit is None:
+        return math.inf
+    if not isinstance(time_limit, Real) or not time_limit > 0:
+        raise TextsiftError(f"--time-limit cannot be {quoted(time_limit)}. Give some seconds.")
+    return time.monotonic() + time_limit

@@ -13,8 +13,9 @@ from textsift.model.model import Model
 from textsift.runtime.workers import Workers
 from textsift.tasks import TASKS
 from textsift.tasks.base import Task
+from textsift.training.blending import blend
 from textsift.training.checks import check_trainable
-from textsift.training.fit import Fitted, calibrates, fit
+from textsift.training.fit import Fitted, calibrated, calibrates, learn
 from textsift.training.models import Candidate
 from textsift.training.rows import Rows
 from textsift.training.settings import Settings
@@ -54,7 +55,7 @@ def prepare(
             f"Choose from {listed(task.objectives)}."
         )
     for candidate in candidates:
-        candidate.check_task(task.name)
+        candidate.check(task.name, bool(dataset.layout.features), settings.max_bytes is not None)
     if dev is not None and not any(one.family.stops_early for one in candidates):
         raise TextsiftError(
             f"--dev tells a model when to stop, but {candidates[0].model!r} has no epochs. "
@@ -71,12 +72,16 @@ def train_model(
     dev: Dataset | None,
     candidate: Candidate,
     settings: Settings,
+    time_limit: float | None,
     workers: Workers,
 ) -> Model:
     rows, room = prepare(dataset, dev, [candidate], settings)
     if not settings.folds:
         notify("With --folds 0 the model has no validation or calibration.")
-    return assemble(dataset, rows, fit(rows, candidate, room, workers))
+    if candidate.family.blends:
+        return assemble(dataset, rows, blend(rows, candidate, time_limit, workers))
+    learned = learn(rows, candidate, None, room, workers)
+    return assemble(dataset, rows, calibrated(rows, candidate, learned, workers))
 
 
 def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:

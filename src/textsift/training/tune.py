@@ -154,10 +154,7 @@ def tune(
     workers: Workers,
 ) -> Tuned:
     contest = _Contest(rows, candidates, metric, scorer_bytes, workers)
-    if (
-        len({candidate.options.reading for candidate in candidates}) > 1
-        and rows.inputs.bounds is None
-    ):
+    if len({candidate.options.reading for candidate in candidates}) > 1:
         contest.folds = rows.folds(rows.common_fingerprints(candidates, workers), candidates)
     with suppress(TimeoutError):
         _run(contest, deadline)
@@ -174,6 +171,7 @@ def tune(
     (final,) = best.learner.fit(rows.targets, [trial], scorer_bytes)
     answered = Answered.joined([part for _, part in contest.unbiased.values()])
     validation = Validation.of(rows, folds, answered)
-    fitted = Fitted.of(rows, candidate, best.learner, best.choice, final, best.head, validation)
+    recipes = list(map(best.learner.describe, best.choice.recipes))
+    fitted = Fitted.of(rows, candidate, recipes, best.choice, final, best.head, validation)
     ranked = sorted(contest.tried, key=lambda tried: -contest.merit(tried))
     return Tuned(fitted, ranked, folds.fold_of[np.argsort(rows.order)])

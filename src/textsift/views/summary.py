@@ -167,10 +167,10 @@ def evaluation_summary(report: Report) -> Iterator[RenderableType]:
 
 
 def _recipe(recipe: Report) -> str:
-    chars = ",".join(map(str, recipe.get("chars", ()))) or "none"
-    return " ".join(
-        f"{name}={chars if name == 'chars' else value}" for name, value in recipe.items()
-    )
+    def shown(value: object) -> object:
+        return ",".join(map(str, value)) or "none" if isinstance(value, list | tuple) else value
+
+    return " ".join(f"{name}={shown(value)}" for name, value in recipe.items())
 
 
 def _training_lines(report: Report) -> Iterator[tuple[str, str]]:
@@ -192,7 +192,15 @@ def _training_lines(report: Report) -> Iterator[tuple[str, str]]:
             f"{vectors['word_coverage']:.1%} of distinct words",
         )
     if history := report.get("history"):
-        yield "Epochs", f"{report['epochs']} kept, of {len(history)} run"
+        first = [epoch for epoch in history if epoch.get("network", 1) == 1]
+        others = (
+            f", for the first of {count} networks"
+            if (count := report.get("networks", 1)) > 1
+            else ""
+        )
+        yield "Epochs", f"{report['epochs']} kept, of {len(first)} run{others}"
+    if "cut_share" in report:
+        yield "Cut", f"{report['cut_share']:.1%} of the texts, at max_length"
 
 
 def _size(count: int) -> str:
@@ -216,6 +224,28 @@ def _coefficients(report: Report) -> Iterator[RenderableType]:
     )
     if report["labels"] and report["calibrated"]:
         yield "These are the model's own, before calibration."
+
+
+def _members(report: Report) -> Iterator[RenderableType]:
+    if "members" not in report:
+        return
+    names = [
+        name
+        for name in ("accuracy", "entity_f1", "roc_auc", "log_loss", "r2", "rmse")
+        if name in report["metrics"]
+    ]
+    rows = [
+        (
+            member["model"],
+            member.get("left_out")
+            or (f"{member['weight']:.2f}" if member["weight"] else "no help"),
+            *(_figure(member.get("metrics", {}).get(name)) for name in names),
+            member["seconds"],
+        )
+        for member in report["members"]
+    ]
+    yield ""
+    yield grid(("member", "weight", *names, "seconds"), rows)
 
 
 def _ranking(report: Report) -> Iterator[RenderableType]:
@@ -254,6 +284,7 @@ def tuning_summary(report: Report) -> Iterator[RenderableType]:
 def training_summary(report: Report) -> Iterator[RenderableType]:
     yield grid(("", ""), _training_lines(report), left=2)
     yield from _coefficients(report)
+    yield from _members(report)
     yield ""
     if report["folds"]:
         rows = counted(report["validated_rows"], _row(report))

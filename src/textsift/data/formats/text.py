@@ -3,6 +3,7 @@
 import re
 
 from textsift.data.formats import conll, delimited, lines, records
+from textsift.data.formats.conll_layout import conll_form
 from textsift.data.formats.decoding import TextFile
 from textsift.data.sources import Source
 from textsift.data.table import FileOptions, Table, plain
@@ -53,8 +54,8 @@ def read_text(source: Source, options: FileOptions) -> Table:
         return records.read_json(file) if whole else records.read_json_lines(file)
     if _is_fasttext(first_lines, suffix):
         return lines.read_fasttext(file)
-    if conll.is_conll(sample, suffix, options.tagging, labelled=not options.lines):
-        return conll.read_conll(file, sample)
+    if form := conll_form(sample, suffix, options):
+        return conll.read_conll(file, sample, form)
     is_table = suffix in _DELIMITED_SUFFIXES or _is_header(first_lines[0], options.expected)
     if options.lines and not is_table and (options.header, options.separator) == (None, None):
         return lines.read_plain(file)

@@ -10,7 +10,7 @@ from textsift.arrays import Array, Floats, Integers, Keys
 from textsift.learners.crf.lattice import MOST_TAGS_IN_FULL, VECTORS_USED, Features, padded
 from textsift.learners.crf.lexicon import Lexicon
 from textsift.learners.crf.templates import MISSING, WINDOW, Stream, Templates
-from textsift.learners.vectors import WordVectors
+from textsift.learners.vectors import WordVectors, unit_length
 from textsift.text.forms import CASED, WORD, Forms
 from textsift.text.index import KeyIndex, distinct
 
@@ -20,16 +20,12 @@ _MOST_DIMENSIONS, _WORDS_FOR_AXES, _VECTOR_LENGTH = 64, 20_000, 1.5
 
 def condensed(values: Floats) -> Floats:
     """Word vectors at one length, about their mean, in an even and small number of dimensions."""
-
-    def unit(rows: Floats) -> Floats:
-        return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)
-
-    values = unit(values)
+    values = unit_length(values)
     sample = values[:_WORDS_FOR_AXES].astype(np.float64)
     centre = sample.mean(axis=0)
     axes = np.linalg.eigh((sample - centre).T @ (sample - centre))[1][:, ::-1][:, :_MOST_DIMENSIONS]
     axes = np.pad(axes, ((0, 0), (0, axes.shape[1] % 2))).astype(np.float32)
-    return unit((values - centre.astype(np.float32)) @ axes) * np.float32(_VECTOR_LENGTH)
+    return unit_length((values - centre.astype(np.float32)) @ axes) * np.float32(_VECTOR_LENGTH)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from textsift.learners.vectors import VectorOptions, WordVectors, coverage
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Targets
 from textsift.text.cleaning import Cleaning
-from textsift.text.forms import CASED, WORD, Forms
+from textsift.text.forms import Forms
 
 _FEWEST_EPOCHS = 8
 _LEAST_GAIN = 0.01
@@ -64,7 +64,7 @@ class CrfLearner:
                 WordVectors.rounded(keys, folded, condensed(values)),
                 self._all.forms,
             )
-            places = self._vectors.find(forms.traits[:-1, CASED], forms.traits[:-1, WORD])
+            places = self._vectors.find_words(forms.words)
             self._record = coverage(
                 len(values), values.shape[1], places, np.bincount(forms.numbers)
             )

@@ -1,6 +1,7 @@
 """A fitted CRF. Its logits are the log of each tag's marginal probability."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
@@ -14,6 +15,7 @@ from textsift.learners.crf.lexicon import Lexicon
 from textsift.learners.crf.templates import Templates
 from textsift.learners.seen import SeenWords
 from textsift.learners.vectors import WordVectors
+from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores
 from textsift.text.forms import Forms
 
@@ -40,6 +42,9 @@ class CrfScorer:
 
     def tokenize(self, text: str) -> list[str]:
         return text.split()
+
+    def threads(self, workers: Workers) -> AbstractContextManager[Workers]:
+        return nullcontext(workers)
 
     def score(self, inputs: Inputs) -> Scores:
         forms, bounds = Forms.of(inputs.texts), inputs.bounds

@@ -1,0 +1,1 @@
+"""Networks in PyTorch. Only `options` may be imported without it."""

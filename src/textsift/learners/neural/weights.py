@@ -1,0 +1,34 @@
+"""A module's weights to arrays and back. They are kept at half precision."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import nn
+
+from textsift.arrays import Array
+
+
+@torch.no_grad()
+def round_weights(module: nn.Module) -> bool:
+    """So that it scores the same before and after saving. Returns whether all are finite."""
+    floats = [part for part in module.state_dict().values() if part.is_floating_point()]
+    return all(part.copy_(part.half()).isfinite().all() for part in floats)
+
+
+def weights_of(module: nn.Module) -> dict[str, Array]:
+    state = module.state_dict().items()
+    return {
+        name: (part.half() if part.is_floating_point() else part).numpy(force=True)
+        for name, part in state
+    }
+
+
+def load_weights(module: nn.Module, arrays: Mapping[str, Array]) -> None:
+    state = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise ValueError("its weights are not all numbers")
+    try:
+        module.load_state_dict(state)
+    except RuntimeError:
+        raise ValueError("its weights do not match its network") from None

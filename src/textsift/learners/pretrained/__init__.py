@@ -1,0 +1,1 @@
+"""Pretrained transformers, frozen or fine-tuned."""
