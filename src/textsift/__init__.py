@@ -10,27 +10,45 @@ from typing import TYPE_CHECKING, Any
 from textsift.errors import TextsiftError
 
 if TYPE_CHECKING:
+    from textsift.analysis.audit import Audit
+    from textsift.analysis.comparison import Comparison
     from textsift.analysis.evaluation import Evaluation
+    from textsift.analysis.explanation import Explanation
+    from textsift.analysis.exploration import Exploration
+    from textsift.analysis.overview import Overview
     from textsift.analysis.tuning import Tuning
+    from textsift.api.audit import audit
+    from textsift.api.compare import compare
     from textsift.api.evaluate import evaluate
+    from textsift.api.explain import explain
+    from textsift.api.explore import explore
+    from textsift.api.load import load
     from textsift.api.predict import predict
     from textsift.api.read import read
     from textsift.api.train import train
     from textsift.api.tune import tune
     from textsift.data.dataset import Dataset
-    from textsift.model.loading import load
     from textsift.model.model import Model
 
 from textsift.version import __version__
 
 __all__ = [
+    "Audit",
+    "Comparison",
     "Dataset",
     "Evaluation",
+    "Explanation",
+    "Exploration",
     "Model",
+    "Overview",
     "TextsiftError",
     "Tuning",
     "__version__",
+    "audit",
+    "compare",
     "evaluate",
+    "explain",
+    "explore",
     "load",
     "predict",
     "read",
@@ -40,12 +58,21 @@ __all__ = [
 
 # Imported on first use, so that `--help` starts at once and scoring loads no table library.
 _HOMES = {
+    "Audit": "analysis.audit",
+    "Comparison": "analysis.comparison",
+    "Explanation": "analysis.explanation",
+    "Exploration": "analysis.exploration",
+    "Overview": "analysis.overview",
+    "audit": "api.audit",
+    "compare": "api.compare",
+    "explain": "api.explain",
+    "explore": "api.explore",
     "Dataset": "data.dataset",
     "Evaluation": "analysis.evaluation",
     "Model": "model.model",
     "Tuning": "analysis.tuning",
     "evaluate": "api.evaluate",
-    "load": "model.loading",
+    "load": "api.load",
     "predict": "api.predict",
     "read": "api.read",
     "train": "api.train",

@@ -1,10 +1,15 @@
 """A model's quality on labelled data."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
+from textsift.analysis.diagnosis import diagnose
+from textsift.analysis.overview import TOP, overview
+from textsift.analysis.result import Result
 from textsift.arrays import Integers
 from textsift.data import values
 from textsift.data.dataset import Dataset
@@ -12,13 +17,15 @@ from textsift.data.examples import Label
 from textsift.data.frames import joined_text
 from textsift.data.labels import places_among
 from textsift.model.model import Model
-from textsift.tasks.base import Scores
+from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Quality
-from textsift.training.heads import Answered
+from textsift.training.heads import Answered, Judged
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Evaluation(Quality):
+class Evaluation(Quality, Result):
+    kind: ClassVar[str] = "evaluation"
+
     task: str
     baseline: dict[str, float]
     """The metrics of a model that ignores the text."""
@@ -27,6 +34,8 @@ class Evaluation(Quality):
     groups: dict[str, Quality]
     """With `by`, for each value of that column. Blank values are the group ""."""
     data: dict[str, Any]
+    answered: Answered = field(compare=False)
+    closer_look: Callable[[], dict[str, Any]] = field(compare=False)
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name} {value:.4f}" for name, value in self.metrics.items())
@@ -45,6 +54,25 @@ class Evaluation(Quality):
             },
         }
 
+    def for_page(self) -> dict[str, Any]:
+        return self.to_dict() | self.closer_look()
+
+
+def _closer_look(
+    model: Model, dataset: Dataset, answered: Answered, threads: int | None
+) -> dict[str, Any]:
+    plain = replace(model.head, curve=Curve.identity(model.rules.outputs), squash=None)
+    before = partial(
+        Answered.by_model, model, dataset.examples.inputs, answered.truth, threads, plain
+    )
+    # A network would take as long again to score the rows.
+    cheap = model.training["calibrated"] and not model.scorer.layers()
+    judged = Judged(np.arange(len(answered.truth)), answered, before if cheap else None)
+    return diagnose(model, dataset, judged, threads) | {
+        "trained": model.training,
+        "learned": overview(model, TOP, threads).to_dict(),
+    }
+
 
 def _rows_by_group(dataset: Dataset, by: str) -> dict[str, Integers]:
     column = joined_text(dataset.to_frame(), [dataset.table.require(by, "--by")])
@@ -61,10 +89,7 @@ def evaluate_model(
     places, unseen = places_among(rules.labels, examples.labels)
     answers, inputs = rules.align(examples, places), examples.inputs
 
-    def answer(scores: Scores, rows: slice) -> Answered:
-        return Answered.by(rules, model.head, scores, answers[inputs.items(rows)])
-
-    answered = Answered.joined(model.in_pieces(answer, inputs, threads))
+    answered = Answered.by_model(model, inputs, answers, threads)
 
     def measure(rows: Integers | slice) -> Quality:
         return answered[inputs.items(rows)].measure(rules, unseen)
@@ -77,4 +102,6 @@ def evaluate_model(
         unseen_labels={label: counts[label] for label in unseen},
         groups={name: measure(rows) for name, rows in groups.items()},
         data=dataset.description(),
+        answered=answered,
+        closer_look=partial(_closer_look, model, dataset, answered, threads),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from textsift.analysis.evidence import answered_labels, gather_evidence
 from textsift.analysis.tagged import BESIDE_TAGS, sentence_columns
 from textsift.data.examples import Inputs
 from textsift.data.inputs import InputReader
@@ -16,6 +17,7 @@ from textsift.tasks.base import Scores
 from textsift.tasks.tagging import Tagging
 
 _MOST_CELLS = 1 << 23
+_REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,14 @@ class Wanted:
     top: int | None
     submission: bool
     prefix: str
+    explain: bool = False
 
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 1:
             raise TextsiftError(f"--top cannot be {quoted(self.top)}. Give 1 or more.")
-        if self.submission and (self.probabilities or self.top):
+        if self.submission and (self.probabilities or self.top or self.explain):
             raise TextsiftError(
-                "--submission has fixed columns. Leave out --probabilities and --top."
+                "--submission has fixed columns. Leave out --probabilities, --top and --explain."
             )
 
 
@@ -72,12 +75,23 @@ def _item_columns(model: Model, scores: Scores, wanted: Wanted) -> list[pl.Serie
     return columns
 
 
+def _reasons(model: Model, inputs: Inputs, threads: int | None) -> pl.Series:
+    def explain(scores: Scores, rows: slice) -> list[list[str]]:
+        labels = answered_labels(model, model.head.apply(scores), model.decide(scores))
+        found = gather_evidence(model, inputs[rows], labels, threads)
+        return [[part["text"] for part in one.contributions(_REASONS)] for one in found]
+
+    pieces = model.in_pieces(explain, inputs, threads) if len(inputs) else []
+    return pl.Series("reasons", [row for piece in pieces for row in piece], pl.List(pl.String))
+
+
 def _answers(model: Model, inputs: Inputs, wanted: Wanted, threads: int | None) -> pl.DataFrame:
     """A row for each item."""
     pieces = model.in_pieces(
         lambda scores, _: _item_columns(model, scores, wanted), inputs, threads
     )
-    return pl.concat(map(pl.DataFrame, pieces), rechunk=True)
+    answers = pl.concat(map(pl.DataFrame, pieces), rechunk=True)
+    return answers.with_columns(_reasons(model, inputs, threads)) if wanted.explain else answers
 
 
 def _added_columns(
@@ -110,6 +124,8 @@ def predict_table(
     table, tagging = reader.table, isinstance(model.rules, Tagging)
     if wanted.submission and tagging:
         raise TextsiftError("--submission has one answer for each row, so it is not for taggers.")
+    if wanted.explain and tagging:
+        raise TextsiftError("A tagger explains one token at a time. Use `textsift explain`.")
     new_names = {
         plain(wanted.prefix + name) for name in _answers(model, model.blank(), wanted, 1).columns
     }

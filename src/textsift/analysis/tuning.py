@@ -1,14 +1,17 @@
 """What `tune` found."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
+from textsift.analysis.result import Result
 from textsift.arrays import Integers
 from textsift.model.model import Model
 
 
 @dataclass(frozen=True, repr=False)
-class Tuning:
+class Tuning(Result):
+    kind: ClassVar[str] = "training"
+
     model: Model
     """The best candidate, refitted on all the rows."""
     metric: str

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 import polars as pl
 
 from textsift.analysis.prediction import Wanted, predict_table
+from textsift.api.load import opened
 from textsift.api.read import FileArguments, normalised, take_file_options
 from textsift.data import columns
 from textsift.data.conll_output import TaggedColumns, conllu_field
@@ -17,7 +18,6 @@ from textsift.data.output import Results, writer_for
 from textsift.data.reader import open_table
 from textsift.data.table import Table
 from textsift.errors import TextsiftError
-from textsift.model.loading import load
 from textsift.model.model import Model
 from textsift.tasks.tagging import Tagging
 
@@ -53,7 +53,7 @@ def predictions(
 ) -> Results:
     """The rows that `predict` gives, made as they are asked for. `output` is only checked."""
     model_paths = [] if isinstance(model, Model) else [model]
-    model = model if isinstance(model, Model) else load(model)
+    model = opened(model)
     given = normalised(arguments, FileArguments)
     options = take_file_options(given, model.task, model.layout.text + model.layout.features)
     options = replace(options, lines="text" not in given and not model.layout.features)
@@ -75,6 +75,7 @@ def predict(
     probabilities: bool = False,
     top: int | None = None,
     submission: bool = False,
+    explain: bool = False,
     prefix: str = "",
     raw: bool = False,
     threads: int | None = None,
@@ -86,7 +87,7 @@ def predict(
     For the answers alone, use `Model.predict`.
     """
     write = None if output is None else writer_for(output)
-    wanted = Wanted(probabilities, top, submission, prefix)
+    wanted = Wanted(probabilities, top, submission, prefix, explain)
     results = predictions(model, data, wanted, output, raw, threads, **arguments)
     if write is None:
         return pl.concat(results.without_lines().batches)

@@ -8,8 +8,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from textsift.analysis.tuning import Tuning
+from textsift.api.job import Job
 from textsift.api.read import DataArguments
-from textsift.api.train import Job
 from textsift.data.destination import Location
 from textsift.errors import TextsiftError, counted, notify
 from textsift.runtime.workers import Progress, Workers
@@ -17,7 +17,7 @@ from textsift.training import tune as tuning
 from textsift.training.grid import combinations, several, usual_models
 from textsift.training.models import model_for
 from textsift.training.settings import check_settings, deadline_after
-from textsift.training.train import assemble, prepare
+from textsift.training.train import prepare
 
 
 def _result(tried: tuning.Tried, model: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -40,6 +40,7 @@ def tune(
     labels: Any = None,
     *,
     output: Location | None = None,
+    report: Location | None = None,
     model: str | Sequence[str] | None = None,
     grid: Mapping[str, Any] | None = None,
     options: Mapping[str, object] | None = None,
@@ -75,12 +76,15 @@ def tune(
     if models and "auto" not in models:  # So that a mistake shows before the data is read.
         combinations(models, grid, options)
 
-    job = Job(output, Workers(threads, progress), [*options.values(), *chain(*grid.values())])
+    job = Job(
+        output, report, Workers(threads, progress), [*options.values(), *chain(*grid.values())]
+    )
     dataset = job.read(data, labels, test, dev, arguments)
     models = [model_for(name, dataset.task) for name in models]
     entries = combinations(models or usual_models(dataset.task, {**grid, **options}), grid, options)
     candidates = [candidate for candidate, _ in entries]
     rows, room = prepare(dataset, job.dev, candidates, settings)
+    job.warn(dataset)
     metric = metric or rows.task.objectives[0]
     tuned = tuning.tune(rows, candidates, metric, deadline, room, job.workers)
     results = [
@@ -96,5 +100,5 @@ def tune(
             f"The means leave out {counted(unmeasured, 'fold')} with too few rows to "
             f"measure {metric}."
         )
-    trained = job.finish(assemble(dataset, rows, tuned.fitted), threads)
+    trained = job.finish(dataset, rows, tuned.fitted, {"results": results, "metric": metric})
     return Tuning(trained, metric, results, untried, tuned.fold_of)

@@ -1,9 +1,11 @@
-"""`textsift evaluate`."""
+"""`textsift evaluate` and `textsift compare`."""
 
 from typing import Annotated, Any
 
+from typer import Argument
+
 import textsift
-from textsift.cli.feedback import progress_bar, show, show_json
+from textsift.cli.feedback import progress_bar, show_result
 from textsift.cli.options import (
     COMMON,
     LABELS,
@@ -12,27 +14,44 @@ from textsift.cli.options import (
     Json,
     ModelFile,
     One,
+    ReportFile,
+    general,
     passing_on,
     writing,
 )
-from textsift.views.summary import evaluation_summary
+
+_MEASURING = COMMON | LABELS | {"device": Device}
 
 
-@passing_on(COMMON | LABELS)
+@passing_on(_MEASURING)
 def evaluate(
     model: ModelFile,
     data: Data,
     by: Annotated[One, writing("--by COL", "Also measure each value of this column.")] = None,
-    device: Device = None,
+    report: ReportFile = None,
     as_json: Json = False,
     **arguments: Any,
 ) -> None:
     """Measure a model on labelled text, with 95% intervals."""
     with progress_bar("Evaluating"):
-        report = textsift.evaluate(
-            textsift.load(model, device=device), data, by=by, **arguments
-        ).to_dict()
-    if as_json:
-        show_json(report)
-    else:
-        show(evaluation_summary(report))
+        result = textsift.evaluate(model, data, by=by, report=report, **arguments)
+    show_result(result.kind, result.to_dict(), as_json, report)
+
+
+@passing_on(_MEASURING)
+def compare(
+    a: Annotated[str, Argument(metavar="A", help="A saved model.")],
+    b: Annotated[str, Argument(metavar="B", help="Another, for the same task.")],
+    data: Data,
+    metric: Annotated[One, general("--metric NAME", "What decides the verdict.")] = None,
+    output: Annotated[One, writing("--output FILE", "Write the rows that changed.", "-o")] = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    **arguments: Any,
+) -> None:
+    """Tell whether model B is really better than A, on the same labelled rows."""
+    with progress_bar("Comparing"):
+        result = textsift.compare(
+            a, b, data, metric=metric, output=output, report=report, **arguments
+        )
+    show_result(result.kind, result.to_dict(), as_json, output, report)

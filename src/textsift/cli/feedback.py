@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from textsift.views.terminal import console, escaped
+from textsift.views.blocks import Block, Report
+from textsift.views.catalogue import summary
+from textsift.views.terminal import console, escaped, lines
 
 
 class Notices(logging.Handler):
@@ -48,12 +50,18 @@ def progress_bar(stage: str) -> Iterator[Callable[[str, float | None], None]]:
         yield update
 
 
-def show(parts: Iterable[Any]) -> None:
-    screen = console()
-    for part in parts:
-        with screen.capture() as captured:
-            screen.print(part)
-        print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+def show(blocks: Iterable[Block]) -> None:
+    for text in lines(blocks, console()):
+        print(text)
+
+
+def show_result(kind: str, content: Report, as_json: bool, *written: str | None) -> None:
+    """`written` may name files besides a model."""
+    if as_json:
+        show_json(content)
+        return
+    files = [path for path in written if path]
+    show([*summary(kind, content), *(["", f"Wrote {' and '.join(files)}."] if files else [])])
 
 
 def show_json(report: Any) -> None:

@@ -9,8 +9,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from textsift.cli.evaluate import evaluate
+from textsift.cli.evaluate import compare, evaluate
+from textsift.cli.explain import explain
 from textsift.cli.feedback import Notices
+from textsift.cli.inspect import audit, explore
 from textsift.cli.predict import predict
 from textsift.cli.train import train
 from textsift.cli.tune import tune
@@ -19,7 +21,7 @@ from textsift.version import __version__
 from textsift.views.terminal import escaped
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, tune):
+for command in (train, predict, evaluate, explain, explore, tune, audit, compare):
     app.command()(command)
 
 

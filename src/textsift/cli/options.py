@@ -39,6 +39,7 @@ Data = Annotated[
     ),
 ]
 Device = Annotated[One, general("--device NAME", "Where a network runs: cpu, cuda or mps.")]
+ReportFile = Annotated[One, writing("--report FILE.html", "Also write a page to share.")]
 Json = Annotated[bool, writing("--json", "Print one JSON object instead of the summary.")]
 
 COMMON = {

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from textsift.data.output import Results
 
 
-def _typed_rows(typed: list[str], layout: "Layout") -> dict[str, list[str]]:
+def typed_rows(typed: list[str], layout: "Layout") -> dict[str, list[str]]:
     """Each --input is a text. For a model with several inputs, they are the cells of one row."""
     typed = [text.encode(errors="replace").decode() for text in typed]
     columns = layout.text + layout.features
@@ -111,6 +111,7 @@ def predict(
         bool, writing("--probabilities", "Add p_LABEL for each label.")
     ] = False,
     top: Annotated[int | None, writing("--top K", "Add the runners-up, to K in all.")] = None,
+    explain: Annotated[bool, writing("--explain", "Add the top three reasons.")] = False,
     submission: Annotated[
         bool, writing("--submission", "Write only the id and probabilities.")
     ] = False,
@@ -139,8 +140,8 @@ def predict(
     if output is not None and output != "-":
         check_destination(output, [model])
         write = writer_for(output)
-    source = _typed_rows(typed, loaded.layout) if typed else data or "-"
-    wanted = Wanted(probabilities, top, submission, prefix)
+    source = typed_rows(typed, loaded.layout) if typed else data or "-"
+    wanted = Wanted(probabilities, top, submission, prefix, explain)
     results = predictions(loaded, source, wanted, output if write else None, raw, **arguments)
     if write is None:
         _print(results, as_json, readable=sys.stdout.isatty() or (bool(typed) and output is None))

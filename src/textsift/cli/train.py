@@ -2,11 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import textsift
-from textsift.cli.feedback import progress_bar, show, show_json
+from textsift.cli.feedback import progress_bar, show_result
 from textsift.cli.options import (
     COMMON,
     FEATURES,
@@ -16,17 +16,18 @@ from textsift.cli.options import (
     Json,
     Many,
     One,
+    ReportFile,
     passing_on,
     training,
     writing,
 )
 from textsift.errors import TextsiftError, quoted
-from textsift.views.summary import training_summary
 
 _DEFAULT_OUTPUT = "model.sift"
 _TRAINING = {
     "output": Annotated[One, writing("--output FILE", "Save here, not to a new model.sift.", "-o")],
     "max_size": Annotated[One, writing("--max-size SIZE", "Shrink the model to fit: 1MB.")],
+    "report": ReportFile,
     "as_json": Json,
     "settings": Annotated[
         Many, training("--set KEY=VALUE", "An option of the model. An unknown KEY lists them.")
@@ -58,7 +59,6 @@ def pairs(settings: list[str] | None, option: str) -> list[tuple[str, str]]:
 
 def run_training(
     function: Callable[..., dict[str, Any]],
-    summary: Callable[[dict[str, Any]], Iterable[Any]],
     *,
     output: str | None,
     as_json: bool,
@@ -87,10 +87,7 @@ def run_training(
         )
     size, seconds = os.path.getsize(os.path.expanduser(output)), time.perf_counter() - started
     report = {**report, "output": output, "bytes": size, "seconds": round(seconds, 2)}
-    if as_json:
-        show_json(report)
-    else:
-        show(summary(report))
+    show_result("training", report, as_json, arguments["report"])
 
 
 @passing_on(OPTIONS)
@@ -114,4 +111,4 @@ def train(
     def fit(**shared: Any) -> dict[str, Any]:
         return textsift.train(data, model=model, time_limit=time_limit, **shared).training
 
-    run_training(fit, training_summary, **arguments)
+    run_training(fit, **arguments)

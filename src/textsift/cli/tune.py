@@ -5,7 +5,6 @@ from typing import Annotated, Any
 import textsift
 from textsift.cli.options import Data, Many, passing_on, training
 from textsift.cli.train import OPTIONS, pairs, run_training
-from textsift.views.summary import tuning_summary
 
 
 @passing_on(OPTIONS)
@@ -34,4 +33,4 @@ def tune(
             data, model=model, grid=values, time_limit=time_limit, **shared
         ).to_dict()
 
-    run_training(search, tuning_summary, **arguments)
+    run_training(search, **arguments)

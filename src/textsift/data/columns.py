@@ -20,6 +20,10 @@ _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|[^\s\p{L}]*\p{L}\S*"
 _DATE = r"^\s*(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})"
 
 
+class NoLabelsError(TextsiftError):
+    """No column could hold them, as opposed to several."""
+
+
 def _sample(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.sample(_SAMPLE_ROWS, seed=0) if len(frame) > _SAMPLE_ROWS else frame
 
@@ -194,7 +198,7 @@ def find_labels(
     hint = (
         " If these are really several columns, give --separator." if len(table.columns) == 1 else ""
     )
-    raise TextsiftError(
+    raise NoLabelsError(
         f"{table.name} has no column that looks like a label among {listed(table.columns)}. "
         f"Name it with --label.{hint}"
     )

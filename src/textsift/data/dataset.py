@@ -127,6 +127,11 @@ class Dataset(ABC):
         weights, groups, dates = (None if part is None else part[usable] for part in extras)
         return Examples(kept.labels, inputs, kept.answers, weights, groups, dates, kept.exhaustive)
 
+    @cached_property
+    def row_numbers(self) -> Integers:
+        """Of the usable rows, counting from 1 after any header."""
+        return np.flatnonzero(self._usable[0]) + 1
+
     def to_frame(self) -> pl.DataFrame:
         """The usable rows, with all their columns."""
         return self._frame.filter(self._usable[0])

@@ -134,6 +134,8 @@ def explained(name: str) -> Iterator[None]:
 
 
 def open_table(data: Any, options: FileOptions) -> Table:
+    if isinstance(data, Table):
+        return data
     table = _as_given(data, options)
     return table if options.tagging is False else in_sentences(table)
 

@@ -1,24 +1,27 @@
 """A score that is a sum: of the text's features, the other columns, and a bias."""
 
+import re
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from textsift.arrays import Array, prefixed, under
+from textsift.arrays import Array, Floats, Integers, prefixed, under
 from textsift.data.examples import Inputs
 from textsift.errors import counted, notify
 from textsift.learners.columns import ColumnWeights
 from textsift.learners.linear.scorer import LinearScorer
+from textsift.learners.protocol import Attribution, Scorer
 from textsift.learners.textbook.scorer import CountScorer
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores
 from textsift.text.index import distinct
+from textsift.text.likeness import firsts
 from textsift.text.names import FEWEST_TEXTS, Names, name_features
 from textsift.text.texts import Texts
-from textsift.text.tokens import tokenize
+from textsift.text.tokens import HASH_FACTOR, tokenize
+from textsift.text.tracing import trace
 from textsift.text.vocabulary import Vocabulary
 
 _SHARE_FOR_NAMES = 0.04
@@ -29,7 +32,7 @@ _TEXT_SCORERS: dict[str, type[LinearScorer | CountScorer]] = {
 
 
 @dataclass(frozen=True)
-class AdditiveScorer:
+class AdditiveScorer(Scorer):
     kind: ClassVar[str] = "additive"
 
     text: LinearScorer | CountScorer
@@ -54,14 +57,36 @@ class AdditiveScorer:
     def tokenize(self, text: str) -> list[str]:
         return tokenize(text, self.text.ngrams.punctuation)
 
-    def threads(self, workers: Workers) -> AbstractContextManager[Workers]:
-        return nullcontext(workers)
-
     def score(self, inputs: Inputs) -> Scores:
         scores = self.text.score(inputs.texts)
         if self.columns is None or inputs.columns is None:
             return scores
         return self.columns.add_to(scores, inputs.columns)
+
+    def attribute(self, inputs: Inputs, outputs: Integers) -> Attribution:
+        traced = trace(inputs.texts, self.text.ngrams, self.text.index)
+        terms, features = traced.found.T
+        rows = traced.terms[terms, 0]
+        values = self.text.weights[features, outputs[rows]] * self.text.scales(
+            rows, features, traced.sizes
+        )
+        first = firsts(traced.keys + 2 * traced.terms[:, 0].astype(np.uint64) * HASH_FACTOR)
+        used = np.flatnonzero(np.bincount(first[terms], minlength=len(first)))
+        columns: Floats = np.empty((len(inputs), 0))
+        if self.columns is not None and inputs.columns is not None:
+            columns = self.columns.shares(inputs.columns)[np.arange(len(inputs)), :, outputs]
+        weights = np.bincount(first[terms], values, len(first))[used].astype(np.float64)
+        return Attribution(
+            self.text.bias[outputs].astype(np.float64),
+            traced.terms[used],
+            weights,
+            columns,
+            self.text.ngrams.punctuation,
+        )
+
+    def common_words(self) -> list[str]:
+        names = self.names.strings()[: self.names.shareable]
+        return [name for name in names if not re.search(r"^\[.+\]$|</?s>| \+\+ ", name)] or names
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings, arrays = self.text.to_parts()

@@ -13,7 +13,7 @@ from textsift.tasks.base import Scores
 
 
 @dataclass(frozen=True)
-class BlendScorer:
+class BlendScorer(Scorer):
     kind: ClassVar[str] = "blend"
 
     members: list[Scorer]
@@ -47,6 +47,17 @@ class BlendScorer:
 
     def score(self, inputs: Inputs) -> Scores:
         return Scores.mean([member.score(inputs) for member in self.members], self.weights)
+
+    def common_words(self) -> list[str]:
+        return max((member.common_words() for member in self.members), key=len)
+
+    def layers(self) -> list[dict[str, Any]]:
+        members = enumerate(self.members, 1)
+        return [
+            {**layer, "name": f"{number}: {layer['name']}"}
+            for number, member in members
+            for layer in member.layers()
+        ]
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         members, arrays = [], dict[str, Array]()

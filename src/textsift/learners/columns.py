@@ -14,6 +14,7 @@ from textsift.text.names import FEWEST_TEXTS, Names
 
 _LARGEST_LOGIT = 1e30
 _COLLINEAR = 1e-10
+_ROWS_AT_ONCE = 4096
 
 
 def _places(known: Keys, keys: Keys) -> Integers:
@@ -32,15 +33,21 @@ class ColumnWeights:
     level_weights: Floats
     level_names: Names
 
+    def shares(self, columns: Columns) -> Floats:
+        """[rows, columns, outputs]: what each number, and then each category, adds."""
+        numbers = np.nan_to_num(columns.numbers - self.centres)[..., None] * self.slopes
+        levels = np.pad(self.level_weights, ((0, 1), (0, 0)))[_places(self.levels, columns.levels)]
+        return np.concatenate([numbers, levels], axis=1)
+
     def add_to(self, scores: Scores, columns: Columns) -> Scores:
         logits, known = scores.logits.astype(np.float64), scores.known.copy()
-        for values, centre, slope in zip(columns.numbers.T, self.centres, self.slopes, strict=True):
-            logits += np.nan_to_num(values - centre)[:, None] * slope
-            known |= ~np.isnan(values)
-        for keys in columns.levels.T:
-            places = _places(self.levels, keys)
-            logits[places >= 0] += self.level_weights[places[places >= 0]]
-            known |= places >= 0
+        for start in range(0, len(known), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            for share in self.shares(columns[rows]).transpose(1, 0, 2):
+                logits[rows] += share
+        known |= ~np.isnan(columns.numbers).all(axis=1) | (
+            _places(self.levels, columns.levels) >= 0
+        ).any(axis=1)
         return Scores(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT).astype(np.float32), known)
 
     def notify_unknown(self, columns: Columns) -> None:

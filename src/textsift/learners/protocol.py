@@ -1,38 +1,72 @@
 """What training asks of a learner, and what a model asks of the scorer that it returns."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
-from textsift.arrays import Array, Keys, Mask
+from textsift.arrays import Array, Floats, Integers, Keys, Mask
 from textsift.data.examples import Inputs
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores, Targets
+from textsift.text.tokens import tokenize
 
 LOG_ODDS_PER_MARGIN = 4.0
 """About what calibration finds, so that a model without it still gives usable probabilities."""
 
 
-class Scorer(Protocol):
+@dataclass(frozen=True)
+class Attribution:
+    """Exactly what makes up one output's score for each of some rows."""
+
+    bias: Floats
+    terms: Integers
+    """[terms, 4], as in `Trace`. Each word or phrase of a row is there once."""
+    weights: Floats
+    columns: Floats
+    """[rows, other columns]"""
+    punctuation: bool
+    """Whether the terms' tokens count punctuation marks."""
+
+
+class Scorer(ABC):
     kind: ClassVar[str]
     """Names the class in a model file."""
 
     @property
+    @abstractmethod
     def outputs(self) -> int: ...
 
     @property
+    @abstractmethod
     def vocabulary(self) -> list[str]:
         """The features that it has readable names for, sorted."""
 
-    def tokenize(self, text: str) -> list[str]: ...
+    def tokenize(self, text: str) -> list[str]:
+        return tokenize(text)
 
     def threads(self, workers: Workers) -> AbstractContextManager[Workers]:
         """The workers to score on. One with threads of its own takes over their limit."""
+        return nullcontext(workers)
 
+    @abstractmethod
     def score(self, inputs: Inputs) -> Scores:
         """Called from several threads at once, each with a piece of a batch."""
 
+    def attribute(self, inputs: Inputs, outputs: Integers) -> Attribution | None:
+        """For one output of each row. None if its scores are no sum over parts of the text."""
+        return None
+
+    def common_words(self) -> list[str]:
+        """Words and phrases that it may show, the commonest first."""
+        return []
+
+    def layers(self) -> list[dict[str, Any]]:
+        """For a network, each layer's `name`, `shape`, and `trainable` and `frozen` parameters."""
+        return []
+
+    @abstractmethod
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Everything needed to score, as JSON and arrays. `open_scorer` undoes it."""
 

@@ -193,6 +193,20 @@ class Task(ABC):
     ) -> Quality:
         """`answers` may number the `unseen` labels after the task's own."""
 
+    @abstractmethod
+    def doubts(self, values: Floats, decisions: Array, answers: Array) -> Floats:
+        """How surely the model contradicts each answer, from -1 to 1. `values` are condensed."""
+
+    def forecasts(self, values: Floats, answers: Array) -> tuple[Floats, Mask] | None:
+        """Probabilities, and whether what they forecast came true."""
+        return None
+
+    def label_scores(
+        self, values: Floats, answers: Array, label: int
+    ) -> tuple[Floats, Mask] | None:
+        """One label's probability in the rows with an answer for it, and whether it applies."""
+        return None
+
     def baseline(
         self, prior: Floats, answers: Array, unseen: Sequence[Label] = ()
     ) -> dict[str, float]:

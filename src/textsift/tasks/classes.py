@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textsift.arrays import Array, Floats, Integers
+from textsift.arrays import Array, Floats, Integers, Mask
 from textsift.data.examples import Examples, Label
 from textsift.tasks import metrics
 from textsift.tasks.base import FEWEST_TO_BALANCE, Answers, Head, Scores, Targets, Task
@@ -109,6 +109,22 @@ class Multiclass(Task):
 
     def align(self, examples: Examples, places: Integers) -> Array:
         return places[examples.answers]
+
+    def doubts(self, values: Floats, decisions: Array, answers: Array) -> Floats:
+        shares = self.probabilities(values)
+        given = answers[:, None] == np.arange(len(self.labels))
+        return (shares * ~given).max(axis=1) - (shares * given).sum(axis=1)
+
+    def forecasts(self, values: Floats, answers: Array) -> tuple[Floats, Mask]:
+        shares = self.probabilities(values)
+        if len(self.labels) == 2:
+            return shares[:, 1], answers == 1
+        return shares.max(axis=1), shares.argmax(axis=1) == answers
+
+    def label_scores(
+        self, values: Floats, answers: Array, label: int
+    ) -> tuple[Floats, Mask] | None:
+        return self.probabilities(values)[:, label], answers == label
 
     def _brier(self, squared_distances: Floats) -> metrics.Statistic:
         return metrics.mean(squared_distances)

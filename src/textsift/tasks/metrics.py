@@ -12,7 +12,7 @@ import numpy as np
 from textsift.arrays import Array, Floats, Mask
 from textsift.tasks.quality import Estimate
 
-_Z = 1.959964
+Z_95 = 1.959964
 _BINS = 15
 _LEAST_PROBABILITY = 1e-15
 
@@ -27,9 +27,12 @@ class Statistic:
         return Statistic(self.value, np.add.reduceat(self.influence, starts))
 
     def estimate(self, lowest: float = 0.0, highest: float = 1.0) -> Estimate:
-        margin = _Z * float(np.sqrt(np.square(self.influence).sum()))
+        margin = Z_95 * float(np.sqrt(np.square(self.influence).sum()))
         return Estimate(
-            self.value, max(self.value - margin, lowest), min(self.value + margin, highest)
+            self.value,
+            max(self.value - margin, lowest),
+            min(self.value + margin, highest),
+            self.influence,
         )
 
 
@@ -65,11 +68,14 @@ def root(square: Statistic) -> Statistic:
 
 def proportion(hits: Mask) -> Estimate:
     """With Wilson's interval, which stays honest near 0 and 1."""
-    value, spread = float(hits.mean()), _Z**2 / len(hits)
+    value, spread = float(hits.mean()), Z_95**2 / len(hits)
     centre = (value + spread / 2) / (1 + spread)
     margin = float(np.sqrt(spread * value * (1 - value) + spread**2 / 4)) / (1 + spread)
     return Estimate(
-        value, max(min(centre - margin, value), 0.0), min(max(centre + margin, value), 1.0)
+        value,
+        max(min(centre - margin, value), 0.0),
+        min(max(centre + margin, value), 1.0),
+        mean(hits).influence,
     )
 
 

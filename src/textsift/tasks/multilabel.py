@@ -101,6 +101,23 @@ class Multilabel(Task):
             np.maximum(answers[:, place], column, out=answers[:, place])
         return answers
 
+    def label_doubts(self, values: Floats, answers: Array) -> Floats:
+        """[rows, labels]"""
+        return np.tanh(values / 2) * -_SIGNS[answers[:, : self.outputs]] - (
+            answers[:, : self.outputs] < 0
+        )
+
+    def doubts(self, values: Floats, decisions: Array, answers: Array) -> Floats:
+        return self.label_doubts(values, answers).max(axis=1)
+
+    def forecasts(self, values: Floats, answers: Array) -> tuple[Floats, Mask]:
+        own = answers[:, : self.outputs]
+        return sigmoid(values[own >= 0]), own[own >= 0] == 1
+
+    def label_scores(self, values: Floats, answers: Array, label: int) -> tuple[Floats, Mask]:
+        given = answers[:, label] >= 0
+        return sigmoid(values[given, label]), answers[given, label] == 1
+
     def measure(
         self, values: Floats, decisions: Array, answers: Array, unseen: Sequence[Label] = ()
     ) -> Quality:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from textsift.arrays import Floats
 from textsift.data.examples import Label
 
 _LOWER_IS_BETTER = ("log_loss", "brier", "ece", "mae", "rmse")
@@ -20,6 +21,8 @@ class Estimate:
     value: float
     low: float
     high: float
+    influence: Floats | None = field(default=None, repr=False, compare=False)
+    """How far each row pulls it, so that two figures from the same rows can be compared."""
 
 
 @dataclass(frozen=True)

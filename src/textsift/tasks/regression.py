@@ -73,6 +73,11 @@ class Regression(Task):
     def align(self, examples: Examples, places: Integers) -> Array:
         return examples.answers
 
+    def doubts(self, values: Floats, decisions: Array, answers: Array) -> Floats:
+        """Above 0 for errors past three times the usual one."""
+        errors = np.abs(answers - decisions)
+        return np.tanh(errors / (3 * np.sqrt(np.square(errors).mean()) + 1e-300) - 1)
+
     def measure(
         self, values: Floats, decisions: Array, answers: Array, unseen: Sequence[Label] = ()
     ) -> Quality:

@@ -48,7 +48,12 @@ def _accuracy(right: Mask, tokens: Mask, starts: Integers) -> Estimate:
     """Wilson's interval, widened as far as the mistakes gather in some sentences."""
     alone = metrics.proportion(right[tokens])
     together = metrics.ratio(right & tokens, tokens).in_runs(starts).estimate()
-    return Estimate(alone.value, min(alone.low, together.low), max(alone.high, together.high))
+    return Estimate(
+        alone.value,
+        min(alone.low, together.low),
+        max(alone.high, together.high),
+        together.influence,
+    )
 
 
 def _entity_estimates(counts: list[Integers], starts: Integers) -> dict[str, Estimate]:
@@ -160,6 +165,15 @@ class Tagging(Multiclass):
             confusion(labels, decisions, answers),
             per_entity,
         )
+
+    def forecasts(self, values: Floats, answers: Array) -> tuple[Floats, Mask]:
+        return values[:, 1], values[:, 2] > 0
+
+    def doubts(self, values: Floats, decisions: Array, answers: Array) -> Floats:
+        return np.where(values[:, 2] > 0, 0, values[:, 1]) - values[:, 0]
+
+    def label_scores(self, values: Floats, answers: Array, label: int) -> None:
+        return None
 
     def baseline(
         self, prior: Floats, answers: Array, unseen: Sequence[Label] = ()

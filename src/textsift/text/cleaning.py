@@ -90,6 +90,12 @@ class Cleaning:
         by_token = self.stop_words or self.language or {"digits", "special"} & set(self.steps)
         return self._by_token(texts) if by_token else texts
 
+    def without_markup(self, text: str) -> str:
+        """With spaces where `apply` would remove HTML, so that all else keeps its place."""
+        return (
+            _MARKUP.sub(lambda match: " " * len(match[0]), text) if "html" in self.steps else text
+        )
+
     def _by_text(self, texts: Texts) -> Texts:
         if {"html", "contractions"}.isdisjoint(self.steps):
             return texts

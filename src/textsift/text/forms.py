@@ -118,6 +118,13 @@ def describe(words: Texts) -> Keys:
     return traits
 
 
+def byte_keys(texts: Texts) -> Keys:
+    """Equal for texts with the same bytes."""
+    keys = np.empty(len(texts), np.uint64)
+    _hash_bytes(texts.data, texts.starts, texts.ends, keys)
+    return keys
+
+
 @dataclass(frozen=True)
 class Forms:
     words: Texts
@@ -128,9 +135,7 @@ class Forms:
 
     @classmethod
     def of(cls, tokens: Texts) -> "Forms":
-        keys = np.empty(len(tokens), np.uint64)
-        _hash_bytes(tokens.data, tokens.starts, tokens.ends, keys)
-        unique, numbers = distinct(keys)
+        unique, numbers = distinct(byte_keys(tokens))
         sighting = np.empty(len(unique), np.int64)
         sighting[numbers] = np.arange(len(numbers))
         words = tokens[sighting]

@@ -21,10 +21,12 @@ class Sequences:
     words: Words
 
     @classmethod
-    def of(cls, texts: Texts, ngrams: int = 1, punctuation: bool = True) -> Self:
+    def of(
+        cls, texts: Texts, ngrams: int = 1, punctuation: bool = True, workers: Workers | None = None
+    ) -> Self:
         """With `ngrams`, a text's phrases follow its tokens. There must be at least one text."""
         _, shards = collect_in_shards(
-            texts, Ngrams(ngrams, (), repeats=True, punctuation=punctuation), Workers(1)
+            texts, Ngrams(ngrams, (), repeats=True, punctuation=punctuation), workers or Workers(1)
         )
         return cls(
             np.concatenate([shard.keys for shard in shards]),

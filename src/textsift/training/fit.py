@@ -1,6 +1,7 @@
 """From rows to a scorer, a head and their out-of-fold quality."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from textsift.runtime.workers import Workers
 from textsift.tasks.base import Head
 from textsift.tasks.quality import Quality
 from textsift.training.folds import Folds
-from textsift.training.heads import Answered, OutOfFold, fit_head
+from textsift.training.heads import Answered, Judged, OutOfFold, fit_head
 from textsift.training.models import Candidate
 from textsift.training.rows import Rows
 from textsift.training.search import Choice, choose
@@ -23,6 +24,8 @@ class Validation:
     quality: Quality = field(default_factory=lambda: Quality(0, {}))
     baseline: dict[str, float] = field(default_factory=dict)
     """The metrics, on the same rows, of a model that ignores its inputs."""
+    judged: Judged | None = None
+    """Every validated item, also those that chose the recipe."""
 
     @classmethod
     def of(cls, rows: Rows, folds: Folds, answered: Answered) -> "Validation":
@@ -71,6 +74,15 @@ class Fitted:
             metrics,
             final.record,
         )
+
+
+def judged(rows: Rows, folds: Folds, held_out: OutOfFold, answered: Answered) -> Judged:
+    plain = partial(Answered.by, rows.task, rows.plain, held_out.scores, answered.truth)
+    return Judged(
+        rows.item_order[rows.inputs.items(folds.validated)],
+        answered,
+        plain if rows.settings.calibrate else None,
+    )
 
 
 def calibrates(rows: Rows, candidate: Candidate) -> bool:
@@ -130,6 +142,7 @@ def calibrated(rows: Rows, candidate: Candidate, learned: Learned, workers: Work
         workers.begin("Calibrating")
         head, answered = fit_head(rows, held_out, calibrates(rows, candidate), workers)
         validation = Validation.of(rows, folds, answered[~learned.choice.chose[held_out.rows]])
+        validation = replace(validation, judged=judged(rows, folds, held_out, answered))
     return Fitted.of(
         rows, candidate, learned.recipes, learned.choice, learned.final, head, validation
     )

@@ -1,12 +1,13 @@
 """Fits a head to out-of-fold scores, and answers each row by a head that was not fitted to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from textsift.arrays import Array, Floats, Integers, Mask, inverse
-from textsift.data.examples import Label
+from textsift.data.examples import Inputs, Label
+from textsift.model.model import Model
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Answers, Head, Scores, Task
 from textsift.tasks.quality import Quality
@@ -62,6 +63,20 @@ class Answered:
         return cls(task.condense(values, scores.marks, truth), decisions, truth)
 
     @classmethod
+    def by_model(
+        cls,
+        model: Model,
+        inputs: Inputs,
+        truth: Array,
+        threads: int | None,
+        head: Head | None = None,
+    ) -> "Answered":
+        def answer(scores: Scores, rows: slice) -> Answered:
+            return cls.by(model.rules, head or model.head, scores, truth[inputs.items(rows)])
+
+        return cls.joined(model.in_pieces(answer, inputs, threads))
+
+    @classmethod
     def joined(cls, parts: Sequence["Answered"]) -> "Answered":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
@@ -70,6 +85,15 @@ class Answered:
 
     def measure(self, task: Task, unseen: Sequence[Label] = ()) -> Quality:
         return task.measure(self.values, self.decisions, self.truth, unseen)
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Some items of a dataset, as a model answered them."""
+
+    items: Integers
+    answered: Answered
+    uncalibrated: Callable[[], Answered] | None = None
 
 
 def _calibrated(rows: Rows, logits: Floats, answers: Answers) -> Head:

@@ -37,6 +37,7 @@ class Rows:
     settings: Settings
     order: Integers
     """Each row's place in the data."""
+    item_order: Array
     inputs: Inputs
     answers: Answers
     groups: Array | None
@@ -51,7 +52,7 @@ class Rows:
     ) -> "Rows":
         order = np.random.default_rng(settings.seed).permutation(len(examples.inputs))
         weights = np.ones(len(order)) if examples.weights is None else examples.weights[order]
-        inputs, items = examples.inputs[order], examples.inputs.items(order)
+        inputs, items = examples.inputs[order], np.asarray(examples.inputs.items(order))
         answers = Answers(
             examples.answers[items], inputs.spread((weights / weights.mean()).astype(np.float32))
         )
@@ -64,7 +65,9 @@ class Rows:
             right = task.align(dev, places_among(task.labels, dev.labels)[0])
             aside = dev.inputs, task.targets(Answers(right, np.ones(len(right), np.float32)), plain)
         targets = task.targets(answers, plain)
-        return cls(task, settings, order, inputs, answers, groups, dates, plain, targets, aside)
+        return cls(
+            task, settings, order, items, inputs, answers, groups, dates, plain, targets, aside
+        )
 
     def __len__(self) -> int:
         return len(self.order)

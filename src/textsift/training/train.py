@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from textsift.data.dataset import Dataset
-from textsift.errors import TextsiftError, listed, notify, quoted
+from textsift.errors import TextsiftError, listed, quoted
 from textsift.model.coefficients import coefficients
 from textsift.model.loading import model_class
 from textsift.model.model import Model
@@ -67,21 +67,12 @@ def prepare(
     ), room
 
 
-def train_model(
-    dataset: Dataset,
-    dev: Dataset | None,
-    candidate: Candidate,
-    settings: Settings,
-    time_limit: float | None,
-    workers: Workers,
-) -> Model:
-    rows, room = prepare(dataset, dev, [candidate], settings)
-    if not settings.folds:
-        notify("With --folds 0 the model has no validation or calibration.")
+def fit_candidate(
+    rows: Rows, candidate: Candidate, room: int | None, time_limit: float | None, workers: Workers
+) -> Fitted:
     if candidate.family.blends:
-        return assemble(dataset, rows, blend(rows, candidate, time_limit, workers))
-    learned = learn(rows, candidate, None, room, workers)
-    return assemble(dataset, rows, calibrated(rows, candidate, learned, workers))
+        return blend(rows, candidate, time_limit, workers)
+    return calibrated(rows, candidate, learn(rows, candidate, None, room, workers), workers)
 
 
 def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:

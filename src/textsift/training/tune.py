@@ -14,9 +14,9 @@ from textsift.learners.protocol import Learner
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Head
 from textsift.tasks.quality import merit
-from textsift.training.fit import Fitted, Validation, calibrates, final_trial, fold_trials
+from textsift.training.fit import Fitted, Validation, calibrates, final_trial, fold_trials, judged
 from textsift.training.folds import Folds
-from textsift.training.heads import Answered, OutOfFold, fit_head
+from textsift.training.heads import Answered, Judged, OutOfFold, fit_head
 from textsift.training.models import Candidate
 from textsift.training.rows import Rows
 from textsift.training.search import Choice, choose
@@ -46,6 +46,7 @@ class _Leader:
     learner: Learner
     choice: Choice
     head: Head
+    judged: Judged
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,9 @@ class _Contest:
         tried = Tried(number, time.perf_counter() - started, by_fold, self._value(own))
         self.tried.append(tried)
         if self.leader is None or self.merit(tried) > self.merit(self.leader.tried):
-            self.leader = _Leader(tried, learner, choice, head)
+            self.leader = _Leader(
+                tried, learner, choice, head, judged(rows, folds, held_out, answered)
+            )
         chose = choice.chose[held_out.rows]
         for fold, part in enumerate(places):
             elsewhere = self.merit(tried, without=fold)
@@ -170,7 +173,7 @@ def tune(
     trial = final_trial(rows, candidate, best.choice)
     (final,) = best.learner.fit(rows.targets, [trial], scorer_bytes)
     answered = Answered.joined([part for _, part in contest.unbiased.values()])
-    validation = Validation.of(rows, folds, answered)
+    validation = replace(Validation.of(rows, folds, answered), judged=best.judged)
     recipes = list(map(best.learner.describe, best.choice.recipes))
     fitted = Fitted.of(rows, candidate, recipes, best.choice, final, best.head, validation)
     ranked = sorted(contest.tried, key=lambda tried: -contest.merit(tried))

@@ -1,7 +1,6 @@
 """A fitted CRF. Its logits are the log of each tag's marginal probability."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,15 +12,15 @@ from textsift.learners.crf.extraction import Extractor, Shape
 from textsift.learners.crf.lattice import marginals
 from textsift.learners.crf.lexicon import Lexicon
 from textsift.learners.crf.templates import Templates
+from textsift.learners.protocol import Scorer
 from textsift.learners.seen import SeenWords
 from textsift.learners.vectors import WordVectors
-from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores
 from textsift.text.forms import Forms
 
 
 @dataclass(frozen=True)
-class CrfScorer:
+class CrfScorer(Scorer):
     kind: ClassVar[str] = "crf"
 
     extractor: Extractor
@@ -40,11 +39,8 @@ class CrfScorer:
     def vocabulary(self) -> list[str]:
         return sorted(self.seen.names.strings())
 
-    def tokenize(self, text: str) -> list[str]:
-        return text.split()
-
-    def threads(self, workers: Workers) -> AbstractContextManager[Workers]:
-        return nullcontext(workers)
+    def common_words(self) -> list[str]:
+        return self.seen.names.strings()
 
     def score(self, inputs: Inputs) -> Scores:
         forms, bounds = Forms.of(inputs.texts), inputs.bounds

@@ -74,11 +74,11 @@ class LinearScorer:
     def __init__(self, ngrams: Ngrams, keys: Keys, stored: Array, steps: Floats, bias: Floats):
         self.ngrams, self.keys, self._stored, self._steps = ngrams, keys, stored, steps
         self._character_bits = ngrams.character_bits
-        self._index = KeyIndex(len(keys))
-        self._index.add(keys)
+        self.index = KeyIndex(len(keys))
+        self.index.add(keys)
         self._bias = np.concatenate([bias, np.zeros(-len(bias) % LANES, np.float32)])
         self._weights = np.zeros(stored.size + LANES, np.float32)
-        weights = self._weights[: stored.size].reshape(stored.shape)
+        weights = self.weights = self._weights[: stored.size].reshape(stored.shape)
         weights[:] = stored
         if stored.dtype == np.int8:
             weights *= np.abs(weights)
@@ -118,8 +118,8 @@ class LinearScorer:
             self.ngrams.table,
             self.ngrams.term_settings,
             self._character_bits,
-            self._index.slots,
-            self._index.shift,
+            self.index.slots,
+            self.index.shift,
             self._weights,
             self._bias,
             self.outputs,
@@ -129,6 +129,10 @@ class LinearScorer:
             known,
         )
         return Scores(logits[:, : self.outputs], known)
+
+    def scales(self, rows: Integers, features: Integers, sizes: Integers) -> Floats:
+        """What multiplies the weight of each feature found in a row."""
+        return 1 / np.sqrt(np.maximum(sizes, 1))[rows]
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings = asdict(self.ngrams)

@@ -1,5 +1,7 @@
 """A task's targets as tensors: the loss to lower, and a metric to watch."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,6 +9,8 @@ from torch.nn import functional
 
 from textsift.arrays import Array
 from textsift.tasks.base import Targets
+
+_EMPHASIS_AT, _EMPHASIS_POWER, _MOST_EMPHASIS = 0.25, 0.7, 50
 
 
 class Goals:
@@ -27,6 +31,12 @@ class Goals:
             torch.from_numpy(part).to(device) for part in (values, weights)
         )
 
+    @cached_property
+    def _emphasis(self) -> Tensor:
+        """How much more a row counts for having each label: more, the rarer the label."""
+        rates = self._values.mean(dim=0) + 1 / len(self._values)
+        return (_EMPHASIS_AT / rates).pow(_EMPHASIS_POWER).clamp(1, _MOST_EMPHASIS)
+
     def of(self, items: Array | slice) -> tuple[Tensor, Tensor]:
         places = items if isinstance(items, slice) else torch.from_numpy(items)
         return self._values[places], self._weights[places]
@@ -40,11 +50,20 @@ class Goals:
         means = ((values * weights).sum(dim=0) + 0.5 * self._classes) / (weights.sum(dim=0) + 1)
         return means.logit() if self._classes else means
 
-    def loss(self, logits: Tensor, items: Array | slice) -> Tensor:
-        """The mean over items and outputs."""
+    def loss(self, logits: Tensor, items: Array | slice, emphasised: bool = False) -> Tensor:
+        """The mean over items and outputs.
+
+        A rare label would barely shape the layers that it shares. Its `emphasised` loss is shifted
+        to match its weight, and so has the same best logits.
+        """
         values, weights = self.of(items)
         if self._exclusive:
             losses = functional.cross_entropy(logits, values, reduction="none")
+        elif self._classes and emphasised:
+            more = self._emphasis
+            losses = functional.binary_cross_entropy_with_logits(
+                logits + more.log(), values, pos_weight=more, reduction="none"
+            )
         elif self._classes:
             losses = functional.binary_cross_entropy_with_logits(logits, values, reduction="none")
         else:

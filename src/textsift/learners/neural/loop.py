@@ -130,7 +130,7 @@ class Training:
             with torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed):
                 logits = self._network(*lesson.encoded.tensors(rows, self._device))
             # A batch of short sentences, or a last small one, counts for less.
-            loss = lesson.goals.loss(logits, items) * (len(logits) / mean_items)
+            loss = lesson.goals.loss(logits, items, emphasised=True) * (len(logits) / mean_items)
             loss.backward()
             self._steps += 1
             share, progress = 1.0, self._steps / (options.epochs * len(batches) + 1)
@@ -166,7 +166,7 @@ class Training:
             self._lesson.goals,
         )
         plain = goals.loss(
-            network.offset.expand(len(self._lesson.encoded.known), -1), slice(None)
+            network.offset.expand(len(self._lesson.encoded.known), -1), slice(None), emphasised=True
         ).item()
         patience, history, best, kept = Patience(options.patience), [], None, 0
         deadline = time.monotonic() + workers.seconds_left / (networks_left + 0.2)

@@ -18,9 +18,9 @@ from textsift.learners.neural.devices import choose_device, running
 from textsift.learners.neural.loop import Network
 from textsift.learners.neural.reading import Kit, Reader
 from textsift.learners.neural.sequence import SequenceReader
-from textsift.learners.neural.weights import load_weights, weights_of
+from textsift.learners.neural.weights import layer, layers_of, load_weights, weights_of
 from textsift.learners.options import parse_options
-from textsift.learners.protocol import Opening
+from textsift.learners.protocol import Opening, Scorer
 from textsift.learners.seen import SeenWords
 from textsift.learners.vectors import WordVectors
 from textsift.runtime.extras import require
@@ -70,7 +70,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class NeuralScorer:
+class NeuralScorer(Scorer):
     kind: ClassVar[str] = "neural"
 
     kit: Kit
@@ -100,6 +100,16 @@ class NeuralScorer:
         if inputs.bounds is None:
             return scores
         return self.seen.scores(scores.logits, Forms.of(inputs.texts), inputs.bounds)
+
+    def common_words(self) -> list[str]:
+        return self.seen.names.strings()
+
+    def layers(self) -> list[dict[str, Any]]:
+        vectors = self.kit.vectors
+        fixed = (
+            [] if vectors is None else [layer("word vectors", [vectors.codes.shape], frozen=True)]
+        )
+        return fixed + layers_of(self.members[0].networks[0].body, frozen=False)
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         kit, arrays = self.kit, prefixed("seen.", self.seen.to_arrays())

@@ -1,6 +1,9 @@
 """A module's weights to arrays and back. They are kept at half precision."""
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -32,3 +35,28 @@ def load_weights(module: nn.Module, arrays: Mapping[str, Array]) -> None:
         module.load_state_dict(state)
     except RuntimeError:
         raise ValueError("its weights do not match its network") from None
+
+
+def layer(name: str, shapes: Sequence[Sequence[int]], frozen: bool) -> dict[str, Any]:
+    count = sum(map(math.prod, shapes))
+    return {
+        "name": name,
+        "shape": list(max(shapes, key=math.prod)),
+        "trainable": count * (not frozen),
+        "frozen": count * frozen,
+    }
+
+
+def layers_of(module: nn.Module, frozen: bool) -> list[dict[str, Any]]:
+    """A numbered block, such as a transformer's, counts as one layer."""
+    groups: dict[tuple[str, bool], list[Sequence[int]]] = {}
+    for name, part in module.state_dict(keep_vars=True).items():
+        block = re.match(r".*?\.\d+\b", name)
+        fixed = frozen or (isinstance(part, nn.Parameter) and not part.requires_grad)
+        groups.setdefault(
+            (block[0] if block else name.rpartition(".")[0] or name, fixed), []
+        ).append(part.shape)
+    return [
+        layer(name.replace("table", "embeddings"), shapes, fixed)
+        for (name, fixed), shapes in groups.items()
+    ]

@@ -18,11 +18,17 @@ from textsift.learners.neural.goals import Goals
 from textsift.learners.neural.learner import note_cut
 from textsift.learners.neural.options import EmbedOptions
 from textsift.learners.neural.reading import Encoded
-from textsift.learners.neural.weights import load_weights, round_weights, weights_of
+from textsift.learners.neural.weights import (
+    layer,
+    layers_of,
+    load_weights,
+    round_weights,
+    weights_of,
+)
 from textsift.learners.pretrained.encoder import Encoder
 from textsift.learners.pretrained.finetune import encode_texts
 from textsift.learners.pretrained.hub import fetch_encoder
-from textsift.learners.protocol import Material, Opening, Outcome, Trial
+from textsift.learners.protocol import Material, Opening, Outcome, Scorer, Trial
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores, Targets
 from textsift.text.sequences import Sequences
@@ -64,7 +70,7 @@ class Embedder:
 
 
 @dataclass(frozen=True)
-class FrozenScorer:
+class FrozenScorer(Scorer):
     kind: ClassVar[str] = "embedding"
 
     embedder: Embedder
@@ -91,6 +97,12 @@ class FrozenScorer:
     def score(self, inputs: Inputs) -> Scores:
         vectors, encoded = self.embedder.vectors(inputs, Workers(1))
         return self.scores_of(vectors, encoded.known)
+
+    def layers(self) -> list[dict[str, Any]]:
+        return [
+            *layers_of(self.embedder.network, frozen=True),
+            layer("output", [self.weights.shape], frozen=False),
+        ]
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         embedder = self.embedder

@@ -89,8 +89,8 @@ class CountScorer:
         """weights: [features, outputs], for one count of each. `idf` is empty if not TF-IDF."""
         self.ngrams, self.keys, self._binary, self._idf = ngrams, keys, binary, idf
         self.outputs, self.bias = len(bias), bias
-        self._index = KeyIndex(len(keys))
-        self._index.add(keys)
+        self.index = KeyIndex(len(keys))
+        self.index.add(keys)
         self._padded_bias = np.concatenate([bias, np.zeros(-len(bias) % LANES, np.float32)])
         self._weights = np.concatenate([weights.ravel(), np.zeros(LANES, np.float32)])
 
@@ -105,8 +105,8 @@ class CountScorer:
             self.ngrams.table,
             self.ngrams.term_settings,
             self.ngrams.character_bits,
-            self._index.slots,
-            self._index.shift,
+            self.index.slots,
+            self.index.shift,
             self._weights,
             self._padded_bias,
             self.outputs,
@@ -120,9 +120,27 @@ class CountScorer:
         )
         return Scores(logits[:, : self.outputs], known)
 
+    @property
+    def weights(self) -> Floats:
+        return self._weights[:-LANES].reshape(-1, self.outputs)
+
+    def scales(self, rows: Integers, features: Integers, sizes: Integers) -> Floats:
+        """What multiplies the weight of each feature, each time that it is found in a row."""
+        _, cells, counts = np.unique(
+            rows * np.int64(len(self.keys)) + features, return_inverse=True, return_counts=True
+        )
+        scales = 1 / counts[cells] if self._binary else np.ones(len(cells))
+        if not len(self._idf):
+            return scales
+        return (
+            scales
+            / np.sqrt(np.bincount(rows, counts[cells] * np.square(scales * self._idf[features])))[
+                rows
+            ]
+        )
+
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        weights = self._weights[:-LANES].reshape(-1, self.outputs)
-        arrays = {"keys": self.keys, "weights": weights, "bias": self.bias, "idf": self._idf}
+        arrays = {"keys": self.keys, "weights": self.weights, "bias": self.bias, "idf": self._idf}
         return {**vars(self.ngrams), "binary": self._binary}, arrays
 
     @classmethod
