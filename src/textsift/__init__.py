@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from textsift.analysis.explanation import Explanation
     from textsift.analysis.exploration import Exploration
     from textsift.analysis.overview import Overview
+    from textsift.analysis.shares import Shares
     from textsift.analysis.tuning import Tuning
     from textsift.api.audit import audit
     from textsift.api.compare import compare
@@ -25,10 +26,12 @@ if TYPE_CHECKING:
     from textsift.api.load import load
     from textsift.api.predict import predict
     from textsift.api.read import read
+    from textsift.api.shares import shares
     from textsift.api.train import train
     from textsift.api.tune import tune
     from textsift.data.dataset import Dataset
     from textsift.model.model import Model
+    from textsift.server.run import serve
 
 from textsift.version import __version__
 
@@ -41,6 +44,7 @@ __all__ = [
     "Exploration",
     "Model",
     "Overview",
+    "Shares",
     "TextsiftError",
     "Tuning",
     "__version__",
@@ -52,12 +56,17 @@ __all__ = [
     "load",
     "predict",
     "read",
+    "serve",
+    "shares",
     "train",
     "tune",
 ]
 
 # Imported on first use, so that `--help` starts at once and scoring loads no table library.
 _HOMES = {
+    "Shares": "analysis.shares",
+    "shares": "api.shares",
+    "serve": "server.run",
     "Audit": "analysis.audit",
     "Comparison": "analysis.comparison",
     "Explanation": "analysis.explanation",

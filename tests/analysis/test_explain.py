@@ -20,9 +20,10 @@ def raw_score(model, text, label):
     (scores,) = model.in_pieces(lambda scores, _: scores, [text], 1)
     if not model.labels:
         return model.predict([text])[0]
+    logits = scores.logits / model.scorer.stretch
     if model.task == "binary":
-        return scores.logits[0, 0] * (1 if label == model.labels[1] else -1)
-    return scores.logits[0, model.labels.index(label)]
+        return logits[0, 0] * (1 if label == model.labels[1] else -1)
+    return logits[0, model.labels.index(label)]
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -39,6 +40,9 @@ def raw_score(model, text, label):
 def test_a_linear_models_contributions_and_bias_add_up_to_its_score(task, model, options):
     model = textsift.train(*corpus(task), model=model, options=options)
     why = textsift.explain(model, TEXT)
+    assert len({(part["text"], part["start"]) for part in why.contributions}) == len(
+        why.contributions
+    )
     total = why.bias + sum(part["weight"] for part in why.contributions)
     assert total == pytest.approx(why.score, abs=1e-9)
     assert why.score == pytest.approx(raw_score(model, TEXT, why.label), rel=1e-5, abs=1e-5)

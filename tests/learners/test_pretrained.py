@@ -35,9 +35,10 @@ def test_each_text_is_encoded_once_and_the_fit_is_scikit_learns(monkeypatch):
     monkeypatch.setattr(
         frozen.Embedder,
         "vectors",
-        lambda self, inputs, workers: (counts.append(len(inputs)), vectors(self, inputs, workers))[
-            1
-        ],
+        lambda self, inputs, workers, **how: (
+            counts.append(len(inputs)),
+            vectors(self, inputs, workers, **how),
+        )[1],
     )
     model = tiny.train(*DATA, model="embed", calibrate=False, options={"sparse": False, "C": 20})
     assert sum(counts) == 600 + 1

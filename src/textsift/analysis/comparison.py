@@ -9,9 +9,10 @@ import polars as pl
 from textsift.analysis.evaluation import Evaluation
 from textsift.analysis.items import item_table, named
 from textsift.analysis.result import Result
-from textsift.arrays import Mask
+from textsift.arrays import Array, Mask
 from textsift.data.dataset import Dataset
-from textsift.errors import TextsiftError, listed, quoted
+from textsift.data.label_names import places_among
+from textsift.errors import TextsiftError, listed, notify, quoted
 from textsift.model.model import Model
 from textsift.tasks.metrics import Z_95
 from textsift.tasks.quality import Estimate, merit
@@ -72,7 +73,7 @@ def _difference(name: str, a: Estimate, b: Estimate, rows: int) -> dict[str, Any
 
 
 def _errors(result: Evaluation) -> Any:
-    _, decisions, truth = vars(result.answered).values()
+    decisions, truth = result.answered.decisions, result.answered.truth
     if decisions.ndim == 2:
         decisions = np.pad(decisions, ((0, 0), (0, truth.shape[1] - decisions.shape[1])))
         return ((decisions != truth) & (truth >= 0)).sum(axis=1)
@@ -83,14 +84,29 @@ def _errors(result: Evaluation) -> Any:
     )
 
 
+def _differs(models: list[Model], first: Array, second: Array) -> Mask:
+    """Labels may be spelled differently, or be known to only one of the models."""
+    if not models[0].labels:
+        return first != second
+    places, more = places_among(models[0].labels, models[1].labels)
+    if more or len(places) != len(models[0].labels):
+        notify(
+            "The models know different labels, so means over labels, such as macro_f1, do "
+            "not compare."
+        )
+    if first.ndim == 1:
+        return first != places[second]
+    wide = np.pad(first, ((0, 0), (0, len(more))))
+    wide[:, places] ^= second
+    return wide.sum(axis=1) > 0
+
+
 def _changes(models: list[Model], results: list[Evaluation], dataset: Dataset) -> pl.DataFrame:
     first, second = (
         named(model.rules.labels, result.answered.decisions)
         for model, result in zip(models, results, strict=True)
     )
-    differs: Mask = np.array(
-        [str(one) != str(other) for one, other in zip(first, second, strict=True)]
-    )
+    differs = _differs(models, *(result.answered.decisions for result in results))
     gains = _errors(results[0]) - _errors(results[1])
     items = np.flatnonzero(differs)
     items, examples = items[np.argsort(-np.abs(gains[items]), kind="stable")], dataset.examples

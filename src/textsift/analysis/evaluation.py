@@ -15,10 +15,11 @@ from textsift.data import values
 from textsift.data.dataset import Dataset
 from textsift.data.examples import Label
 from textsift.data.frames import joined_text
-from textsift.data.labels import places_among
+from textsift.data.label_names import places_among
 from textsift.model.model import Model
 from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Quality
+from textsift.training.certify import outcome
 from textsift.training.heads import Answered, Judged
 
 
@@ -34,8 +35,10 @@ class Evaluation(Quality, Result):
     groups: dict[str, Quality]
     """With `by`, for each value of that column. Blank values are the group ""."""
     data: dict[str, Any]
+    promise: dict[str, Any] | None
+    """For a model with one, the share of these rows that it keeps, and how right it is on them."""
     answered: Answered = field(compare=False)
-    closer_look: Callable[[], dict[str, Any]] = field(compare=False)
+    closer_look: Callable[[], dict[str, Any]] | None = field(compare=False)
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name} {value:.4f}" for name, value in self.metrics.items())
@@ -47,6 +50,7 @@ class Evaluation(Quality, Result):
             "rows": self.rows,
             **self.data,
             **super().to_dict(),
+            **({"promise": self.promise} if self.promise else {}),
             "baseline": self.baseline,
             "unseen_labels": self.unseen_labels,
             "groups": {
@@ -54,8 +58,12 @@ class Evaluation(Quality, Result):
             },
         }
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out the model and the data."""
+        return vars(self) | {"closer_look": None}
+
     def for_page(self) -> dict[str, Any]:
-        return self.to_dict() | self.closer_look()
+        return self.to_dict() | (self.closer_look() if self.closer_look else {})
 
 
 def _closer_look(
@@ -102,6 +110,7 @@ def evaluate_model(
         unseen_labels={label: counts[label] for label in unseen},
         groups={name: measure(rows) for name, rows in groups.items()},
         data=dataset.description(),
+        promise=outcome(model, answered) if model.promise else None,
         answered=answered,
         closer_look=partial(_closer_look, model, dataset, answered, threads),
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textsift.analysis.occlusion import hide_words
+from textsift.analysis.occlusion import Occlusion, hide_words
 from textsift.arrays import Array, Floats, Integers, Keys
 from textsift.data.examples import Inputs
 from textsift.model.model import Model
@@ -33,9 +33,12 @@ class Evidence:
     columns: dict[str, float]
 
     @classmethod
-    def of_spans(cls, text: str, score: float, spans: Integers, weights: Floats) -> "Evidence":
-        places = np.arange(len(spans))
-        return cls(text, score, None, spans, places, np.c_[places, places, 0 * places], weights, {})
+    def by_hiding(cls, text: str, hidden: Occlusion) -> "Evidence":
+        places = np.arange(len(hidden.spans))
+        parts = np.c_[places, places, 0 * places]
+        return cls(
+            text, hidden.score, None, hidden.spans, places, parts, hidden.weights, hidden.columns
+        )
 
     def _part(self, at: int) -> dict[str, Any]:
         first, last, is_pair = self.parts[at].tolist()
@@ -105,7 +108,7 @@ def gather_evidence(
     if exact is None:
         for row, text in enumerate(texts):
             hidden = hide_words(model, inputs[row : row + 1], outputs[row], most_parts, threads)
-            found.append(Evidence.of_spans(text, hidden.score, hidden.spans, hidden.weights))
+            found.append(Evidence.by_hiding(text, hidden))
     else:
         tokens = original_tokens(inputs.texts, model.cleaning, exact.punctuation)
         bounds = np.searchsorted(exact.terms[:, 0], np.arange(len(texts) + 1)).tolist()

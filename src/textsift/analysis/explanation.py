@@ -10,7 +10,6 @@ from textsift.analysis.occlusion import hide_near_token
 from textsift.analysis.result import Result
 from textsift.arrays import bounds_of
 from textsift.data.examples import Inputs, Label
-from textsift.data.labels import places_among
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.model.model import Model
 from textsift.tasks.base import Scores
@@ -47,15 +46,6 @@ class Explanation(Result):
         return asdict(self) | {"method": "occlusion" if self.bias is None else "exact"}
 
 
-def _number_of(model: Model, label: Label) -> int:
-    (place,), unseen = places_among(model.labels, [label])
-    if unseen:
-        raise TextsiftError(
-            f"The model has no label {quoted(label)}. It has {listed(model.labels) or 'none'}."
-        )
-    return int(place)
-
-
 def _explanation(
     model: Model,
     scores: Scores,
@@ -90,7 +80,7 @@ def explain_rows(
     scores = Scores.joined(model.in_pieces(lambda scores, _: scores, inputs, threads))
     decisions = model.decide(scores)
     labels = answered_labels(model, model.head.apply(scores), decisions)
-    labels = labels if label is None else np.full(len(inputs), _number_of(model, label))
+    labels = labels if label is None else np.full(len(inputs), model.label_number(label))
     rows = zip(
         model.rules.name_decisions(decisions),
         labels.tolist(),
@@ -134,9 +124,9 @@ def explain_token(
     decisions = model.decide(scores)
     sureness = model.probabilities(scores)[np.arange(len(tokens)), decisions]
     place = int(sureness.argmin()) if token is None else _place_of(tokens, token)
-    tag = int(decisions[place]) if label is None else _number_of(model, label)
+    tag = int(decisions[place]) if label is None else model.label_number(label)
     hidden = hide_near_token(model, tokens, offsets, place, tag, threads)
-    evidence = Evidence.of_spans(text, hidden.score, hidden.spans, hidden.weights)
+    evidence = Evidence.by_hiding(text, hidden)
     which = {
         "text": tokens[place],
         "place": place + 1,

@@ -97,7 +97,7 @@ def groups_by(
 
 
 def _numbers(table: Table, column: pl.Series, missing: list[str]) -> Array:
-    cells = _cells(column)
+    cells = _cells(column.cast(pl.Int8) if column.dtype == pl.Boolean else column)
     cells = cells.set(
         cells.is_in(missing).fill_null(False)
         | cells.is_in(["\\N", "NA", "N/A", "NaN"]).fill_null(False),

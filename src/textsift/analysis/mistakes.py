@@ -19,7 +19,12 @@ _LONGEST_EXCERPT = 600
 
 def _chosen(model: Model, answered: Answered) -> list[tuple[Any, int, int]]:
     """(heading, place among the answers, label to explain), the surest first in each group."""
-    rules, (values, decisions, truth) = model.rules, vars(answered).values()
+    rules, values, decisions, truth = (
+        model.rules,
+        answered.values,
+        answered.decisions,
+        answered.truth,
+    )
     doubts = rules.doubts(values, decisions, truth)
     groups: list[tuple[Any, Integers, Floats]] = []
     if not model.labels:

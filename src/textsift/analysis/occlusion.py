@@ -1,11 +1,11 @@
 """Explains any model: what is lost from its score when one part of the input is hidden."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from textsift.arrays import Floats, Integers, bounds_of
-from textsift.data.examples import Inputs
+from textsift.data.examples import Columns, Inputs
 from textsift.model.model import Model
 from textsift.tasks.base import Scores
 from textsift.text.texts import Texts
@@ -20,6 +20,7 @@ class Occlusion:
     score: float
     spans: Integers
     weights: Floats
+    columns: dict[str, float] = field(default_factory=dict)
 
 
 def _log_odds(model: Model, inputs: Inputs, output: int, threads: int | None) -> Floats:
@@ -32,6 +33,20 @@ def _log_odds(model: Model, inputs: Inputs, output: int, threads: int | None) ->
     return logits[:, output] - np.logaddexp.reduce(np.delete(logits, output, axis=1), axis=1)
 
 
+def _blanked_in_turn(columns: Columns | None, count: int) -> Columns | None:
+    """Copies of one row, of which the last ones each lack a column."""
+    if columns is None:
+        return None
+    copies, numbers, levels = (
+        columns[np.zeros(count, np.intp)],
+        columns.numbers.shape[1],
+        columns.levels.shape[1],
+    )
+    copies.numbers[count - levels - numbers + np.arange(numbers), np.arange(numbers)] = np.nan
+    copies.levels[count - levels + np.arange(levels), np.arange(levels)] = 0
+    return copies
+
+
 def hide_words(
     model: Model, row: Inputs, output: int, most_parts: int, threads: int | None
 ) -> Occlusion:
@@ -40,11 +55,22 @@ def hide_words(
     runs = np.array_split(tokens, min(len(tokens), most_parts)) if len(tokens) else []
     spans = np.array([(run[0, 0], run[-1, 1]) for run in runs], np.int64).reshape(-1, 2)
     variants = Texts.from_strings(
-        [text, *(f"{text[:start]} {text[end:]}" for start, end in spans.tolist())]
+        [
+            text,
+            *(f"{text[:start]} {text[end:]}" for start, end in spans.tolist()),
+            *[text] * len(model.layout.features),
+        ]
     )
-    columns = row.columns and row.columns[np.zeros(len(variants), np.intp)]
-    scores = _log_odds(model, Inputs(variants, columns), output, threads)
-    return Occlusion(float(scores[0]), spans, scores[0] - scores[1:])
+    scores = _log_odds(
+        model, Inputs(variants, _blanked_in_turn(row.columns, len(variants))), output, threads
+    )
+    lost = scores[0] - scores[1:]
+    return Occlusion(
+        float(scores[0]),
+        spans,
+        lost[: len(spans)],
+        dict(zip(model.layout.features, lost[len(spans) :].tolist(), strict=True)),
+    )
 
 
 def hide_near_token(

@@ -34,6 +34,8 @@ class Overview(Result):
     intercept: Any
     coefficients: dict[str, Any]
     layers: list[dict[str, Any]]
+    networks: int
+    """How many have those layers."""
 
     def __repr__(self) -> str:
         return f"<Overview of a {self.task} model>"
@@ -104,4 +106,5 @@ def overview(model: Model, top: int, threads: int | None) -> Overview:
         record.get("intercept"),
         record.get("coefficients", {}),
         scorer.layers(),
+        record.get("networks", 1),
     )

@@ -1,17 +1,17 @@
 """Rows of a table, with a model's answers beside them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import polars as pl
 
+from textsift.analysis.answers import Wanted, answer_columns
 from textsift.analysis.evidence import answered_labels, gather_evidence
 from textsift.analysis.tagged import BESIDE_TAGS, sentence_columns
 from textsift.data.examples import Inputs
 from textsift.data.inputs import InputReader
-from textsift.data.table import plain
-from textsift.errors import TextsiftError, listed, quoted
+from textsift.data.label_names import plain
+from textsift.errors import TextsiftError, listed
 from textsift.model.model import Model
 from textsift.tasks.base import Scores
 from textsift.tasks.tagging import Tagging
@@ -20,59 +20,19 @@ _MOST_CELLS = 1 << 23
 _REASONS = 3
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The columns to add."""
-
-    probabilities: bool
-    top: int | None
-    submission: bool
-    prefix: str
-    explain: bool = False
-
-    def __post_init__(self) -> None:
-        if self.top is not None and self.top < 1:
-            raise TextsiftError(f"--top cannot be {quoted(self.top)}. Give 1 or more.")
-        if self.submission and (self.probabilities or self.top or self.explain):
-            raise TextsiftError(
-                "--submission has fixed columns. Leave out --probabilities, --top and --explain."
-            )
-
-
 def _item_columns(model: Model, scores: Scores, wanted: Wanted) -> list[pl.Series]:
-    rules, values = model.rules, model.head.apply(scores)
-    decisions = rules.decide(values - model.head.cutoff, scores.marks)
-    labels = pl.Series(model.labels) if model.labels else pl.Series(dtype=pl.Float64)
-    kind = pl.List(labels.dtype) if decisions.ndim == 2 else labels.dtype
-    prediction = pl.Series("prediction", rules.name_decisions(decisions), kind)
-    if wanted.submission and not model.labels:
-        return [prediction.alias(model.layout.label[0])]
-    certainty = rules.certainty(model.head, values, decisions)
-    columns = [prediction, *(pl.Series(*pair, nan_to_null=True) for pair in certainty.items())]
-    if not (wanted.top or wanted.probabilities or wanted.submission):
-        return columns
-    shares = rules.probabilities(values)
-    if wanted.submission:
-        return [
-            pl.Series(str(label), share)
-            for label, share in zip(model.labels, shares.T, strict=True)
-        ]
-    if wanted.top:
-        # One class is already the prediction, also when --balance chose another than the likeliest.
-        single = decisions.ndim == 1
-        ranking = shares + (single and decisions[:, None] == np.arange(len(labels)))
-        order = np.argsort(-ranking, axis=1, kind="stable")[:, : wanted.top]
-        for rank in range(single, order.shape[1]):
-            columns.append(labels.gather(order[:, rank]).alias(f"prediction_{rank + 1}"))
-            columns.append(
-                pl.Series(f"confidence_{rank + 1}", shares[np.arange(len(order)), order[:, rank]])
-            )
-    if wanted.probabilities:
-        columns += [
-            pl.Series(f"p_{label}", share)
-            for label, share in zip(model.labels, shares.T, strict=True)
-        ]
-    return columns
+    label = pl.Series(model.labels).dtype if model.labels else pl.Float64
+    kinds: dict[str, Any] = {
+        "prediction": pl.List(label) if model.task == "multilabel" else label,
+        "review_labels": pl.List(label),
+        "band": pl.String,
+    }
+    return [
+        pl.Series(name, cells, kinds.get(name, label))
+        if isinstance(cells, list)
+        else pl.Series(name, cells, nan_to_null=True)
+        for name, cells in answer_columns(model, scores, wanted).items()
+    ]
 
 
 def _reasons(model: Model, inputs: Inputs, threads: int | None) -> pl.Series:

@@ -44,7 +44,7 @@ def compare(
         )
     first = test_set(models[0], data, labels, arguments)
     second = test_set(models[1], first.table if labels is None else data, labels, arguments)
-    if first.layout.label != second.layout.label or not np.array_equal(
+    if set(first.layout.label) != set(second.layout.label) or not np.array_equal(
         first.row_numbers, second.row_numbers
     ):
         raise TextsiftError(

@@ -48,7 +48,7 @@ def _without_labels(
 
 
 def _read(
-    data: Any, labels: Any, only_trend: bool, arguments: DataArguments
+    data: Any, labels: Any, by: str | None, only_trend: bool, arguments: DataArguments
 ) -> tuple[Table, Dataset | None]:
     if labels is not None or isinstance(data, Dataset):
         dataset = read(data, labels, **arguments)
@@ -57,9 +57,15 @@ def _read(
     table = open_table(data, take_file_options(given, given.get("task"))).in_memory()
     if only_trend and not given.keys() - {"text"}:
         return table, None
+    # The column to group by is no guess at a label.
+    grouping: dict[str, Any] = (
+        {"group": table.require(by, "--by")} if by and not given.keys() & {"label", "group"} else {}
+    )
     try:
-        return table, read(table, **given)
+        return table, read(table, **given, **grouping)
     except columns.NoLabelsError:
+        if given.keys() - {"text", "id"}:
+            raise
         notify(f"{table.name} has no column that looks like a label. To name one, give --label.")
         return table, None
 
@@ -90,7 +96,7 @@ def explore(
     if (missing is not None and trend is None) or (min_rows != 1 and by is None):
         raise TextsiftError("--missing goes with --trend, and --min-rows with --by.")
     cleaning = parse_options(CleaningOptions, options or {}, "explore").cleaning
-    table, dataset = _read(data, labels, trend is not None, arguments)
+    table, dataset = _read(data, labels, by, trend is not None, arguments)
     check_report(report, table.paths)
     if dataset is None:
         named = normalised(arguments, DataArguments).get("text", ())

@@ -17,8 +17,6 @@ from textsift.errors import notify
 from textsift.model.model import Model
 from textsift.runtime.workers import Workers
 from textsift.training.fit import Fitted
-from textsift.training.rows import Rows
-from textsift.training.train import assemble
 
 _SHARED_WITH_TEST = ("keep_label", "drop_label", "encoding", "separator", "header")
 
@@ -80,10 +78,10 @@ class Job:
             notify(f"Check the data: {'; '.join(found)}. `textsift audit` shows more.")
 
     def finish(
-        self, dataset: Dataset, rows: Rows, fitted: Fitted, more: Mapping[str, Any]
+        self, dataset: Dataset, model: Model, fitted: Fitted, more: Mapping[str, Any]
     ) -> Model:
         """`more` is for the report."""
-        model, threads = assemble(dataset, rows, fitted), self.workers.limit
+        threads = self.workers.limit
         # So that the first run compiles all that later ones need.
         model.in_pieces(lambda scores, _: model.decide(scores), model.blank(), threads)
         if self.test is not None:

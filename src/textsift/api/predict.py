@@ -1,23 +1,26 @@
 """`textsift.predict`."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import polars as pl
 
-from textsift.analysis.prediction import Wanted, predict_table
+from textsift.analysis.answers import Wanted
+from textsift.analysis.prediction import predict_table
+from textsift.analysis.worklist import by_uncertainty, filled
 from textsift.api.load import opened
 from textsift.api.read import FileArguments, normalised, take_file_options
 from textsift.data import columns
 from textsift.data.conll_output import TaggedColumns, conllu_field
 from textsift.data.dataset import Dataset
 from textsift.data.destination import Location, check_destination
-from textsift.data.examples import Layout
-from textsift.data.inputs import InputReader, trained_columns
+from textsift.data.examples import Label, Layout
+from textsift.data.inputs import InputReader, label_columns, trained_columns
 from textsift.data.output import Results, writer_for
 from textsift.data.reader import open_table
 from textsift.data.table import Table
-from textsift.errors import TextsiftError
+from textsift.errors import TextsiftError, listed, quoted
 from textsift.model.model import Model
 from textsift.tasks.tagging import Tagging
 
@@ -42,29 +45,93 @@ def _tagged_columns(model: Model, reader: InputReader, prefix: str) -> TaggedCol
     return TaggedColumns(tokens, f"{prefix}prediction", source, header, field)
 
 
+@dataclass(frozen=True)
+class Arrangement:
+    fill: bool = False
+    label: Sequence[str] = ()
+    sort: str | None = None
+
+    def check(self, model: Model, wanted: Wanted) -> None:
+        if self.sort not in (None, "uncertain"):
+            raise TextsiftError(f"--sort cannot be {quoted(self.sort)}. Give uncertain.")
+        if self.label and not self.fill:
+            raise TextsiftError("--label names the column for --fill. Give both, or neither.")
+        if self.sort and (not model.labels or wanted.submission):
+            raise TextsiftError(
+                "--sort needs a confidence, which regression and --submission lack."
+            )
+        if self.fill and (model.layout.splitting or wanted.submission):
+            raise TextsiftError("--fill is not for taggers or --submission. Leave it out.")
+
+    def apply(
+        self, model: Model, reader: InputReader, batches: Iterator[pl.DataFrame], prefix: str
+    ) -> Iterator[pl.DataFrame]:
+        """Both need every row, so they hold the table in memory."""
+        if not (self.fill or self.sort):
+            return batches
+        labels = given_labels(reader, self.label) if self.fill else []
+        if self.fill and not labels:
+            raise TextsiftError(
+                f"{reader.table.name} has no column {listed(model.layout.label)} to fill. Name it "
+                "with --label."
+            )
+        if len(labels) > 1 and model.task != "multilabel":
+            raise TextsiftError(
+                f"The model gives one answer, but there are the columns {listed(labels)}. Choose "
+                "with --label."
+            )
+        frame = pl.concat(batches)
+        frame = filled(model, reader, frame, labels, prefix) if self.fill else frame
+        return iter([by_uncertainty(reader, frame, prefix) if self.sort else frame])
+
+
+def given_labels(reader: InputReader, named: Sequence[str]) -> list[str]:
+    return columns.select(reader.table, named, "--label") or label_columns(
+        reader.table, reader.layout, reader.text
+    )
+
+
+def input_reader(
+    model: Model, data: Any, given: dict[str, Any], labelled: bool = False
+) -> InputReader:
+    layout = model.layout
+    options = take_file_options(
+        given, model.task, layout.text + layout.features + layout.label * labelled
+    )
+    options = replace(options, lines="text" not in given and not (layout.features or labelled))
+    table = data.table if isinstance(data, Dataset) else open_table(data, options)
+    return InputReader.of(table, layout, given.get("text", ()))
+
+
 def predictions(
-    model: Model | Location,
+    model: Model,
     data: Any,
     wanted: Wanted,
+    arrangement: Arrangement,
     output: Location | None,
     raw: bool,
     threads: int | None,
     **arguments: Unpack[FileArguments],
 ) -> Results:
     """The rows that `predict` gives, made as they are asked for. `output` is only checked."""
-    model_paths = [] if isinstance(model, Model) else [model]
-    model = opened(model)
+    arrangement.check(model, wanted)
     given = normalised(arguments, FileArguments)
-    options = take_file_options(given, model.task, model.layout.text + model.layout.features)
-    options = replace(options, lines="text" not in given and not model.layout.features)
-    table = data.table if isinstance(data, Dataset) else open_table(data, options)
+    reader = input_reader(model, data, given, arrangement.fill)
+    table = reader.table
     if output is not None:
-        check_destination(output, [*model_paths, *table.paths])
-    reader = InputReader.of(table, model.layout, given.get("text", ()))
-    text = reader.text
-    kept = [_id_column(table, model.layout, given.get("id"), text)] if wanted.submission else None
-    batches = predict_table(model, reader, kept or table.columns, wanted, threads)
-    return Results(batches, table.json_columns, raw, _tagged_columns(model, reader, wanted.prefix))
+        check_destination(output, table.paths)
+    kept = (
+        [_id_column(table, model.layout, given.get("id"), reader.text)]
+        if wanted.submission
+        else table.columns
+    )
+    batches = arrangement.apply(
+        model, reader, predict_table(model, reader, kept, wanted, threads), wanted.prefix
+    )
+    separator = ";" if arrangement.fill and table.decimal_commas else ","
+    return Results(
+        batches, table.json_columns, raw, _tagged_columns(model, reader, wanted.prefix), separator
+    )
 
 
 def predict(
@@ -76,8 +143,13 @@ def predict(
     top: int | None = None,
     submission: bool = False,
     explain: bool = False,
+    threshold: Mapping[Label, float] | None = None,
+    fill: bool = False,
+    label: str | Sequence[str] = (),
+    sort: str | None = None,
     prefix: str = "",
     raw: bool = False,
+    device: str | None = None,
     threads: int | None = None,
     **arguments: Unpack[FileArguments],
 ) -> pl.DataFrame | None:
@@ -87,8 +159,12 @@ def predict(
     For the answers alone, use `Model.predict`.
     """
     write = None if output is None else writer_for(output)
+    if output is not None and not isinstance(model, Model):
+        check_destination(output, [model])
     wanted = Wanted(probabilities, top, submission, prefix, explain)
-    results = predictions(model, data, wanted, output, raw, threads, **arguments)
+    arrangement = Arrangement(fill, [label] if isinstance(label, str) else label, sort)
+    chosen = opened(model, device).with_thresholds(threshold or {})
+    results = predictions(chosen, data, wanted, arrangement, output, raw, threads, **arguments)
     if write is None:
         return pl.concat(results.without_lines().batches)
     write(results)

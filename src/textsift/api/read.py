@@ -8,9 +8,10 @@ from textsift.data import inputs
 from textsift.data.dataset import Dataset, Roles
 from textsift.data.documents import NO_TEXT, DocumentDataset
 from textsift.data.examples import Label, Layout
+from textsift.data.label_names import likeness
 from textsift.data.paired import paired_table
 from textsift.data.reader import open_table
-from textsift.data.table import FileOptions, Table, likeness
+from textsift.data.table import FileOptions, Table
 from textsift.data.tagged import TaggedDataset, holds_sentences
 from textsift.errors import TextsiftError, listed, notify
 

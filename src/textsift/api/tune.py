@@ -17,7 +17,7 @@ from textsift.training import tune as tuning
 from textsift.training.grid import combinations, several, usual_models
 from textsift.training.models import model_for
 from textsift.training.settings import check_settings, deadline_after
-from textsift.training.train import prepare
+from textsift.training.train import assemble, prepare
 
 
 def _result(tried: tuning.Tried, model: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -100,5 +100,10 @@ def tune(
             f"The means leave out {counted(unmeasured, 'fold')} with too few rows to "
             f"measure {metric}."
         )
-    trained = job.finish(dataset, rows, tuned.fitted, {"results": results, "metric": metric})
+    trained = job.finish(
+        dataset,
+        assemble(dataset, rows, tuned.fitted),
+        tuned.fitted,
+        {"results": results, "metric": metric},
+    )
     return Tuning(trained, metric, results, untried, tuned.fold_of)

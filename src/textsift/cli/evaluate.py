@@ -1,4 +1,4 @@
-"""`textsift evaluate` and `textsift compare`."""
+"""`textsift evaluate`, `textsift compare` and `textsift shares`."""
 
 from typing import Annotated, Any
 
@@ -12,6 +12,7 @@ from textsift.cli.options import (
     Data,
     Device,
     Json,
+    Many,
     ModelFile,
     One,
     ReportFile,
@@ -55,3 +56,21 @@ def compare(
             a, b, data, metric=metric, output=output, report=report, **arguments
         )
     show_result(result.kind, result.to_dict(), as_json, output, report)
+
+
+@passing_on(COMMON | {"device": Device})
+def shares(
+    model: ModelFile,
+    data: Data,
+    by: Annotated[One, writing("--by COL", "Also estimate for each value of this column.")] = None,
+    label: Annotated[
+        Many, general("--label COL", "Known labels, if their column has another name.")
+    ] = None,
+    report: ReportFile = None,
+    as_json: Json = False,
+    **arguments: Any,
+) -> None:
+    """Estimate each label's share of unlabelled text, corrected for the model's errors."""
+    with progress_bar("Counting"):
+        result = textsift.shares(model, data, by=by, label=label, report=report, **arguments)
+    show_result(result.kind, result.to_dict(), as_json, report)

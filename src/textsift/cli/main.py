@@ -9,11 +9,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from textsift.cli.evaluate import compare, evaluate
+from textsift.cli.evaluate import compare, evaluate, shares
 from textsift.cli.explain import explain
 from textsift.cli.feedback import Notices
 from textsift.cli.inspect import audit, explore
 from textsift.cli.predict import predict
+from textsift.cli.serve import serve
 from textsift.cli.train import train
 from textsift.cli.tune import tune
 from textsift.errors import TextsiftError
@@ -21,7 +22,7 @@ from textsift.version import __version__
 from textsift.views.terminal import escaped
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, explain, explore, tune, audit, compare):
+for command in (train, predict, evaluate, explain, explore, tune, audit, compare, shares, serve):
     app.command()(command)
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+from textsift.errors import TextsiftError, quoted
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
@@ -40,6 +42,9 @@ Data = Annotated[
 ]
 Device = Annotated[One, general("--device NAME", "Where a network runs: cpu, cuda or mps.")]
 ReportFile = Annotated[One, writing("--report FILE.html", "Also write a page to share.")]
+Threshold = Annotated[
+    Many, general("--threshold LABEL=P", "Give this label just when its probability reaches P.")
+]
 Json = Annotated[bool, writing("--json", "Print one JSON object instead of the summary.")]
 
 COMMON = {
@@ -80,6 +85,14 @@ FEATURES = {
         _columns("--category COL", "A feature whose numbers are only names, such as zip codes."),
     ],
 }
+
+
+def thresholds(given: Many) -> dict[Any, Any]:
+    """A label may hold an equals sign."""
+    parts = [pair.rpartition("=") for pair in given or ()]
+    if wrong := [value for _, equals, value in parts if not equals]:
+        raise TextsiftError(f"--threshold takes LABEL=P, such as spam=0.9, not {quoted(wrong[0])}.")
+    return {label: value for label, _, value in parts}
 
 
 def passing_on(options: Mapping[str, Any]) -> Callable[[Command], Command]:

@@ -17,8 +17,10 @@ from textsift.cli.options import (
     Many,
     ModelFile,
     One,
+    Threshold,
     general,
     passing_on,
+    thresholds,
     writing,
 )
 from textsift.errors import TextsiftError, counted, listed
@@ -112,6 +114,16 @@ def predict(
     ] = False,
     top: Annotated[int | None, writing("--top K", "Add the runners-up, to K in all.")] = None,
     explain: Annotated[bool, writing("--explain", "Add the top three reasons.")] = False,
+    threshold: Threshold = None,
+    fill: Annotated[
+        bool, writing("--fill", "Keep the file's labels, and fill in the blanks.")
+    ] = False,
+    label: Annotated[
+        Many, writing("--label COL", "The column to fill, if it has another name.")
+    ] = None,
+    sort: Annotated[
+        One, writing("--sort uncertain", "Put first the rows most worth labelling.")
+    ] = None,
     submission: Annotated[
         bool, writing("--submission", "Write only the id and probabilities.")
     ] = False,
@@ -131,18 +143,26 @@ def predict(
     if not typed and data is None and (sys.stdin is None or sys.stdin.isatty()):
         raise TextsiftError('There is nothing to label. Name a file, or give --input "a text".')
 
-    from textsift.analysis.prediction import Wanted
-    from textsift.api.predict import predictions
+    from textsift.analysis.answers import Wanted
+    from textsift.api.predict import Arrangement, predictions
     from textsift.data.destination import check_destination
     from textsift.data.output import writer_for
 
-    write, loaded = None, textsift.load(model, device=device)
+    write, loaded = None, textsift.load(model, device=device).with_thresholds(thresholds(threshold))
     if output is not None and output != "-":
         check_destination(output, [model])
         write = writer_for(output)
     source = typed_rows(typed, loaded.layout) if typed else data or "-"
     wanted = Wanted(probabilities, top, submission, prefix, explain)
-    results = predictions(loaded, source, wanted, output if write else None, raw, **arguments)
+    results = predictions(
+        loaded,
+        source,
+        wanted,
+        Arrangement(fill, label or (), sort),
+        output if write else None,
+        raw,
+        **arguments,
+    )
     if write is None:
         _print(results, as_json, readable=sys.stdout.isatty() or (bool(typed) and output is None))
     elif as_json:

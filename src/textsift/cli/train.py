@@ -101,6 +101,15 @@ def train(
             "embed, finetune or best.",
         ),
     ] = "auto",
+    precision: Annotated[
+        float | None, training("--precision P", "Promise that the answers kept are this right.")
+    ] = None,
+    recall: Annotated[
+        float | None, training("--recall P", "Promise that this share is not missed.")
+    ] = None,
+    positive: Annotated[
+        One, training("--positive LABEL", "The class that the promise is about.")
+    ] = None,
     time_limit: Annotated[
         float | None, training("--time-limit SECONDS", "For --model best: 900 by default.")
     ] = None,
@@ -109,6 +118,7 @@ def train(
     """Train a model on labelled text, save it, and print its out-of-fold quality."""
 
     def fit(**shared: Any) -> dict[str, Any]:
-        return textsift.train(data, model=model, time_limit=time_limit, **shared).training
+        wish: dict[str, Any] = {"precision": precision, "recall": recall, "positive": positive}
+        return textsift.train(data, model=model, **wish, time_limit=time_limit, **shared).training
 
     run_training(fit, **arguments)

@@ -8,8 +8,9 @@ import polars as pl
 
 from textsift.data import names, values
 from textsift.data.frames import joined_text
+from textsift.data.label_names import plain
 from textsift.data.lists import holds_lists
-from textsift.data.table import Table, plain
+from textsift.data.table import Table
 from textsift.errors import TextsiftError, listed, notify, quoted
 
 _SAMPLE_ROWS = 5000

@@ -11,8 +11,8 @@ from textsift.data import columns, features, values
 from textsift.data.dataset import Dataset
 from textsift.data.examples import Columns, Inputs, Layout
 from textsift.data.frames import joined_text
+from textsift.data.label_names import plain
 from textsift.data.labels import Labelled, read_labels
-from textsift.data.table import plain
 from textsift.data.task_inference import infer_task
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.text.texts import Texts

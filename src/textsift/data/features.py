@@ -11,7 +11,7 @@ from textsift.arrays import Floats, Keys
 from textsift.data import values
 from textsift.data.examples import Columns, Layout
 from textsift.data.frames import as_strings
-from textsift.data.table import likeness
+from textsift.data.label_names import likeness
 from textsift.errors import TextsiftError, counted, notify, quoted
 
 _MISSING = r"(?i)^\s*(nan|#?n/?a|null|[-?.])\s*$"

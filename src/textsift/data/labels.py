@@ -12,8 +12,8 @@ from textsift import limits
 from textsift.arrays import Array, Integers, Mask
 from textsift.data import values
 from textsift.data.examples import Label
+from textsift.data.label_names import likeness
 from textsift.data.lists import all_bracketed, split_cells
-from textsift.data.table import likeness
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
 
 _MOST_REPEATS = 0.15
@@ -197,21 +197,3 @@ def read_labels(
         return Labelled(task, (), amounts, ~np.isnan(amounts))
     labels, positions = _classes(column, merge)
     return Labelled(task, labels, positions, positions >= 0)
-
-
-def places_among(known: Sequence[Label], labels: Sequence[Label]) -> tuple[Integers, list[Label]]:
-    """Where each label stands among the known ones and then the unseen ones, and those."""
-    exact = {str(label): place for place, label in enumerate(known)}
-    alike = {likeness(label): place for place, label in enumerate(known)}
-    for truth, digit in (("true", "1"), ("false", "0")):
-        if len(known) == 2 and (place := alike.get(truth, alike.get(digit))) is not None:
-            alike = {truth: place, digit: place, **alike}
-    places: list[int] = []
-    unseen: list[Label] = []
-    for label in labels:
-        place = exact.get(str(label), alike.get(likeness(label)))
-        if place is None:
-            place = len(known) + len(unseen)
-            unseen.append(label)
-        places.append(place)
-    return np.array(places, np.intp), unseen

@@ -8,7 +8,7 @@ from contextlib import suppress
 import polars as pl
 
 from textsift.data.frames import as_strings
-from textsift.data.table import plain
+from textsift.data.label_names import plain
 from textsift.data.values import encode
 
 SEPARATORS = ";|\n,#"

@@ -2,7 +2,7 @@
 
 import re
 
-from textsift.data.table import plain
+from textsift.data.label_names import plain
 
 
 def _words(words: str) -> frozenset[str]:

@@ -31,6 +31,8 @@ class Results:
     raw: bool = False
     """Whether to leave text that a spreadsheet would run as a formula."""
     tagged: TaggedColumns | None = None
+    separator: str = ","
+    """For CSV."""
 
     def without_lines(self) -> "Results":
         """Only CoNLL's formats need the input's own lines."""
@@ -105,7 +107,9 @@ def _delimited(results: Results, separator: str) -> Iterator[bytes]:
             )
         if frame.width > 1:  # Polars would write "" to tell an empty string from a null.
             frame = frame.with_columns(pl.col(pl.String).replace("", None))
-        return frame.write_csv(separator=separator, include_header=False).encode()
+        return frame.write_csv(
+            separator=separator, include_header=False, decimal_comma=separator == ";"
+        ).encode()
 
     for number, frame in enumerate(results.batches):
         if not number:
@@ -114,7 +118,7 @@ def _delimited(results: Results, separator: str) -> Iterator[bytes]:
 
 
 def _write_csv(results: Results, file: IO[bytes]) -> None:
-    file.writelines(_delimited(results, ","))
+    file.writelines(_delimited(results, results.separator))
 
 
 def _write_tsv(results: Results, file: IO[bytes]) -> None:

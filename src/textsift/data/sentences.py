@@ -12,7 +12,8 @@ import pyarrow as pa
 from textsift.arrays import Integers, bounds_of
 from textsift.data import names
 from textsift.data.examples import Inputs
-from textsift.data.table import Table, plain
+from textsift.data.label_names import plain
+from textsift.data.table import Table
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.text.splitting import Splitting
 from textsift.text.texts import Texts

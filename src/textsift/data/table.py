@@ -1,24 +1,13 @@
 """A table: named columns, read in batches as often as needed."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
+from textsift.data.label_names import plain
 from textsift.errors import TextsiftError, listed, quoted
-
-
-def plain(name: object) -> str:
-    """What is left of a name or label when case, width and surrounding space are ignored."""
-    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
-
-
-def likeness(label: object) -> str:
-    """The same for 1, "1" and "1.0" too, since a file keeps no types."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", plain(label))
 
 
 @dataclass(frozen=True)

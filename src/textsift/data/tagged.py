@@ -11,8 +11,9 @@ from textsift.arrays import Integers, Mask, bounds_of
 from textsift.data import names, sentences, spans, values
 from textsift.data.dataset import Dataset, Roles
 from textsift.data.examples import Inputs, Label, Layout
+from textsift.data.label_names import plain
 from textsift.data.labels import Labelled
-from textsift.data.table import Table, plain
+from textsift.data.table import Table
 from textsift.data.tags import Scheme, well_formed
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
 from textsift.text.splitting import Splitting

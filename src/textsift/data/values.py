@@ -8,7 +8,7 @@ import polars as pl
 
 from textsift.arrays import Array, Floats, Integers
 from textsift.data.frames import as_strings
-from textsift.data.table import plain
+from textsift.data.label_names import plain
 from textsift.errors import TextsiftError, quoted
 
 YES, NO, BLANK = 1, 0, -1

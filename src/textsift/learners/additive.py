@@ -71,16 +71,23 @@ class AdditiveScorer(Scorer):
             rows, features, traced.sizes
         )
         first = firsts(traced.keys + 2 * traced.terms[:, 0].astype(np.uint64) * HASH_FACTOR)
+        # An n-gram with an end of the text covers the same tokens as a shorter one without it.
+        spans = traced.terms.astype(np.uint64) @ np.cumprod(np.full(4, HASH_FACTOR))
+        first = first[
+            firsts((spans ^ spans >> np.uint64(32)) * HASH_FACTOR << np.uint64(1) | np.uint64(1))[
+                first
+            ]
+        ]
         used = np.flatnonzero(np.bincount(first[terms], minlength=len(first)))
         columns: Floats = np.empty((len(inputs), 0))
         if self.columns is not None and inputs.columns is not None:
             columns = self.columns.shares(inputs.columns)[np.arange(len(inputs)), :, outputs]
         weights = np.bincount(first[terms], values, len(first))[used].astype(np.float64)
         return Attribution(
-            self.text.bias[outputs].astype(np.float64),
+            self.text.bias[outputs].astype(np.float64) / self.stretch,
             traced.terms[used],
-            weights,
-            columns,
+            weights / self.stretch,
+            columns / self.stretch,
             self.text.ngrams.punctuation,
         )
 

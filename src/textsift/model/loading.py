@@ -13,7 +13,10 @@ from textsift.learners.opening import open_scorer
 from textsift.learners.protocol import Opening
 from textsift.model import container
 from textsift.model.coefficients import coefficients
+from textsift.model.correction import Correction
+from textsift.model.familiar import Familiar
 from textsift.model.model import Model
+from textsift.model.promise import Promise
 from textsift.model.tagger import Tagger
 from textsift.tasks import TASKS
 from textsift.tasks.base import Head, Task
@@ -45,7 +48,7 @@ def _head(arrays: dict[str, Array], outputs: int, squash: str | None) -> Head:
         if not (fits and array.dtype == np.float64 and np.isfinite(array).all()):
             raise ValueError("its calibration does not match its labels")
     curve = Curve(*(arrays.pop(name) for name in ("offset", "slope", "knots", "bends")))
-    return Head(curve, **arrays, squash=squash)
+    return Head(curve, **arrays, squash=squash, thresholds=())
 
 
 def load(
@@ -70,6 +73,15 @@ def load(
         head = _head(under("head.", arrays), rules.outputs, content["squash"])
         training = {**content["training"], "labels": counts}
         training |= coefficients(rules, scorer, head, layout)
-        return model_class(rules)(rules, cleaning, scorer, head, layout, training)
+        promise = content["promise"] and Promise(**_tuples(content["promise"])).checked(
+            len(rules.labels)
+        )
+        correction = (
+            Correction(**own).checked(rules) if (own := under("correction.", arrays)) else None
+        )
+        familiar = Familiar(**own) if (own := under("familiar.", arrays)) else None
+        return model_class(rules)(
+            rules, cleaning, scorer, head, layout, training, promise, correction, familiar
+        )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise container.damaged(path, error) from None

@@ -1,18 +1,22 @@
 """A trained model."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from textsift.arrays import Array, Floats, prefixed
 from textsift.data.destination import Location, replacing
 from textsift.data.examples import Inputs, Label, Layout
-from textsift.errors import TextsiftError
+from textsift.data.label_names import places_among
+from textsift.errors import TextsiftError, listed, notify, quoted
 from textsift.learners.protocol import Scorer
 from textsift.model import container
 from textsift.model.coefficients import column_weights
+from textsift.model.correction import Correction
+from textsift.model.familiar import Familiar
+from textsift.model.promise import Promise, probability
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Head, Scores, Task
 from textsift.text.cleaning import Cleaning
@@ -47,6 +51,9 @@ class Model:
     layout: Layout
     training: dict[str, Any]
     """How it was trained and how well it did, as `train --json` prints it."""
+    promise: Promise | None = None
+    correction: Correction | None = None
+    familiar: Familiar | None = None
 
     def __repr__(self) -> str:
         return f"<textsift.Model: {self.task}, trained on {self.training['rows']:,} rows>"
@@ -89,8 +96,29 @@ class Model:
             return self.layout.splitting.tokens(text)
         return self.scorer.tokenize(self.cleaning.apply(Texts.from_strings([text])).strings()[0])
 
+    def label_number(self, label: Label) -> int:
+        (place,), unseen = places_among(self.labels, [label])
+        if unseen:
+            raise TextsiftError(
+                f"The model has no label {quoted(label)}. It has {listed(self.labels) or 'none'}."
+            )
+        return int(place)
+
+    def with_thresholds(self, thresholds: Mapping[Label, float]) -> Self:
+        """A model that gives each of these labels just when its probability reaches that value."""
+        own = {
+            self.label_number(label): probability(f"The threshold of {quoted(label)}", value)
+            for label, value in thresholds.items()
+        }
+        if self.promise is not None and own:
+            notify("The model's promise does not cover the answers that a threshold changes.")
+        promise = self.promise and self.promise.overridden(own)
+        return replace(
+            self, head=replace(self.head, thresholds=tuple(own.items())), promise=promise
+        )
+
     def decide(self, scores: Scores) -> Array:
-        return self.rules.decide(self.head.apply(scores) - self.head.cutoff, scores.marks)
+        return self.rules.decisions(self.head, self.head.apply(scores), scores.marks)
 
     def probabilities(self, scores: Scores) -> Floats:
         return self.rules.probabilities(self.head.apply(scores))
@@ -153,20 +181,31 @@ class Model:
         return cut(sizes, _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE)
 
     def to_bytes(self) -> bytes:
+        if self.head.thresholds:
+            raise TextsiftError("Thresholds are not saved. Save the model that they were set on.")
         settings, weights = self.scorer.to_parts()
         head = {**vars(self.head.curve), **vars(self.head)}
-        del head["curve"], head["squash"]
+        del head["curve"], head["squash"], head["thresholds"]
+        record = {key: value for key, value in self.training.items() if key not in _UNSAVED}
+        if "promise" in record:
+            record["promise"] = {
+                key: value for key, value in record["promise"].items() if key != "curves"
+            }
         content = {
             "task": self.task,
             "labels": self.labels,
             "label_rows": list(self.training["labels"].values()),
             "layout": asdict(self.layout),
+            "promise": self.promise and asdict(self.promise),
             "squash": self.head.squash,
             "cleaning": asdict(self.cleaning),
             "scorer": {"kind": self.scorer.kind, **settings},
-            "training": {key: value for key, value in self.training.items() if key not in _UNSAVED},
+            "training": record,
         }
-        return container.pack(content, prefixed("scorer.", weights) | prefixed("head.", head))
+        arrays = prefixed("scorer.", weights) | prefixed("head.", head)
+        for name, part in (("correction.", self.correction), ("familiar.", self.familiar)):
+            arrays |= {} if part is None else prefixed(name, vars(part))
+        return container.pack(content, arrays)
 
     def save(self, path: Location) -> None:
         """Write the model to one file, which is replaced only once the new one is whole."""

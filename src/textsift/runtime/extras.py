@@ -4,7 +4,11 @@ from importlib.util import find_spec
 
 from textsift.errors import TextsiftError
 
-_MODULES = {"neural": ("torch",), "pretrained": ("torch", "transformers")}
+_MODULES = {
+    "neural": ("torch",),
+    "pretrained": ("torch", "transformers"),
+    "serve": ("fastapi", "uvicorn", "orjson", "prometheus_client"),
+}
 
 
 def is_installed(extra: str) -> bool:

@@ -12,6 +12,7 @@ from textsift.data.examples import Examples, Label
 from textsift.tasks.curve import Curve
 from textsift.tasks.quality import Quality
 
+_DECISIVE = 1e9
 FEWEST_TO_BALANCE = 5
 """A label with fewer rows is not learned, and --balance would only scatter it at random."""
 
@@ -91,6 +92,8 @@ class Head:
     squash: str | None = None
     """For logits that grow with a text's length, whether the curve takes the arcsinh of "each" or
     of their "gaps" to the highest."""
+    thresholds: tuple[tuple[int, float], ...] = ()
+    """A user's own, for some labels by number. They are not saved."""
 
     def squashed(self, logits: Floats) -> Floats:
         if self.squash == "gaps":
@@ -167,6 +170,20 @@ class Task(ABC):
     @abstractmethod
     def decide(self, margins: Floats, marks: Array | None = None) -> Array:
         """From calibrated values less their cutoffs, to the layout of `Examples.answers`."""
+
+    def _per_output(self, per_label: Floats) -> Floats:
+        return per_label
+
+    def decisions(self, head: Head, values: Floats, marks: Array | None) -> Array:
+        """A label with a threshold is given when it reaches it, and never when it does not."""
+        margins = values - head.cutoff
+        if head.thresholds:
+            shares = self.probabilities(values)
+            pushes = np.zeros_like(shares)
+            for label, threshold in head.thresholds:
+                pushes[:, label] = np.where(shares[:, label] >= threshold, _DECISIVE, -_DECISIVE)
+            margins = margins + self._per_output(pushes)
+        return self.decide(margins, marks)
 
     @abstractmethod
     def name_decisions(self, decisions: Array) -> list[Any]: ...

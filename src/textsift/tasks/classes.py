@@ -50,9 +50,6 @@ class Multiclass(Task):
     def strata(self, answers: Array) -> Integers:
         return answers
 
-    def _per_output(self, per_class: Floats) -> Floats:
-        return per_class
-
     def plain_head(self, answers: Answers, balance: bool) -> Head:
         totals = np.bincount(answers.values, answers.weights, len(self.labels)) + 1e-9
         prior = np.log(totals / totals.sum())
@@ -166,8 +163,8 @@ class Binary(Multiclass):
     def losses(self, candidates: Sequence[Floats], goals: Floats, weights: Floats) -> Floats:
         return sigmoid_losses(candidates, goals, weights)
 
-    def _per_output(self, per_class: Floats) -> Floats:
-        return np.diff(per_class)
+    def _per_output(self, per_label: Floats) -> Floats:
+        return np.diff(per_label)
 
     def calibrate(self, plain: Head, logits: Floats, answers: Answers) -> Curve:
         return fit_sigmoids([(logits[:, 0], answers.values == 1, answers.weights)])[0]

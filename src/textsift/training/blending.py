@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from textsift.arrays import Floats, Mask, inverse
-from textsift.errors import TextsiftError, notify
+from textsift.errors import TextsiftError, listed, notify
 from textsift.learners.blend import BlendScorer
 from textsift.learners.options import option_names
 from textsift.learners.protocol import Outcome
@@ -50,6 +50,14 @@ def members_of(candidate: Candidate, rows: Rows) -> list[Candidate]:
                 )
             )
             members[-1].check(task, with_columns=False, shrunk=False)
+    taken = {name for member in members for name in option_names(member.family.options)}
+    if unused := [name for name in ("vectors", "encoder") if shared[name] and name not in taken]:
+        raise TextsiftError(
+            f"No member of this blend takes {listed(unused)}. Leave it out, or install or name "
+            "one that does."
+        )
+    if rows.inputs.columns is not None and all(member.family.extra for member in members):
+        raise TextsiftError("Those members read only text. For --feature, add auto to them.")
     return members
 
 

@@ -55,12 +55,13 @@ class Answered:
     values: Floats
     decisions: Array
     truth: Array
+    known: Mask
 
     @classmethod
     def by(cls, task: Task, head: Head, scores: Scores, truth: Array) -> "Answered":
         values = head.apply(scores)
-        decisions = task.decide(values - head.cutoff, scores.marks)
-        return cls(task.condense(values, scores.marks, truth), decisions, truth)
+        decisions = task.decisions(head, values, scores.marks)
+        return cls(task.condense(values, scores.marks, truth), decisions, truth, scores.known)
 
     @classmethod
     def by_model(
@@ -81,7 +82,7 @@ class Answered:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __getitem__(self, rows: Array | slice) -> "Answered":
-        return Answered(self.values[rows], self.decisions[rows], self.truth[rows])
+        return Answered(*(part[rows] for part in vars(self).values()))
 
     def measure(self, task: Task, unseen: Sequence[Label] = ()) -> Quality:
         return task.measure(self.values, self.decisions, self.truth, unseen)

@@ -7,7 +7,8 @@ import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
 from textsift.data.examples import Examples, Inputs
-from textsift.data.labels import places_among
+from textsift.data.label_names import places_among
+from textsift.errors import TextsiftError, listed, notify
 from textsift.learners.protocol import Learner, Material
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Answers, Head, Targets, Task
@@ -31,6 +32,20 @@ def _cleaned(texts: Texts, cleaning: Cleaning, workers: Workers) -> Texts:
     return Texts.joined(workers.map(lambda rows: cleaning.apply(texts[rows]), pieces))
 
 
+def _dev_set(dev: Examples, task: Task, plain: Head) -> tuple[Inputs, Targets]:
+    places, unseen = places_among(task.labels, dev.labels)
+    inputs, right = dev.inputs, task.align(dev, places)
+    if unseen and len(unseen) == len(places):
+        raise TextsiftError(
+            f"--dev has none of the training labels, but {listed(unseen, 4)}. Check the file."
+        )
+    if unseen:
+        notify(f"The training rows lack the label {listed(unseen, 4)}, so --dev does not count it.")
+    if unseen and right.ndim == 1 and inputs.bounds is None:
+        inputs, right = inputs[right < len(task.labels)], right[right < len(task.labels)]
+    return inputs, task.targets(Answers(right, np.ones(len(right), np.float32)), plain)
+
+
 @dataclass(frozen=True)
 class Rows:
     task: Task
@@ -48,9 +63,15 @@ class Rows:
 
     @classmethod
     def shuffled(
-        cls, examples: Examples, task: Task, settings: Settings, dev: Examples | None
+        cls,
+        examples: Examples,
+        task: Task,
+        settings: Settings,
+        dev: Examples | None,
+        only: Integers | None = None,
     ) -> "Rows":
-        order = np.random.default_rng(settings.seed).permutation(len(examples.inputs))
+        chosen = np.arange(len(examples.inputs)) if only is None else only
+        order = np.random.default_rng(settings.seed).permutation(chosen)
         weights = np.ones(len(order)) if examples.weights is None else examples.weights[order]
         inputs, items = examples.inputs[order], np.asarray(examples.inputs.items(order))
         answers = Answers(
@@ -60,10 +81,8 @@ class Rows:
             None if column is None else column[order]
             for column in (examples.groups, examples.dates)
         )
-        plain, aside = task.plain_head(answers, settings.balance), None
-        if dev is not None:
-            right = task.align(dev, places_among(task.labels, dev.labels)[0])
-            aside = dev.inputs, task.targets(Answers(right, np.ones(len(right), np.float32)), plain)
+        plain = task.plain_head(answers, settings.balance)
+        aside = None if dev is None else _dev_set(dev, task, plain)
         targets = task.targets(answers, plain)
         return cls(
             task, settings, order, items, inputs, answers, groups, dates, plain, targets, aside
@@ -107,11 +126,15 @@ class Rows:
         )
         return first.family.learner(material, variants)
 
+    def own_keys(self, fingerprints: Keys) -> Keys:
+        """Rows with no text are no copies of each other, even where their columns agree."""
+        if self.inputs.columns is None:
+            return fingerprints
+        own = (2 * np.arange(len(self), dtype=np.uint64) + 1) * HASH_FACTOR
+        return np.where(self.inputs.texts.lengths > 0, fingerprints, own)
+
     def folds(self, fingerprints: Keys, candidates: Sequence[Candidate]) -> Folds:
-        if self.inputs.columns is not None:
-            # Rows with no text are no copies of each other, even where their columns agree.
-            own = (2 * np.arange(len(self), dtype=np.uint64) + 1) * HASH_FACTOR
-            fingerprints = np.where(self.inputs.texts.lengths > 0, fingerprints, own)
+        fingerprints = self.own_keys(fingerprints)
         strata = self.task.strata(self.answers.values)[: len(self)]
         slow = any(len(self) >= one.family.one_split_from for one in candidates)
         if self.settings.folds_given or not slow:

@@ -27,12 +27,10 @@ class Settings:
     device: str | None
 
 
-def _bytes_in(size: int | str) -> int:
+def bytes_in(size: int | str, option: str) -> int:
     match = re.fullmatch(r"(\d{1,15}(?:\.\d*)?|\.\d+) *([kmg]i?)?b?", str(size).strip().lower())
     if not match:
-        raise TextsiftError(
-            f"--max-size cannot be {quoted(size)}. Give a size such as 500KB or 1MB."
-        )
+        raise TextsiftError(f"{option} cannot be {quoted(size)}. Give a size such as 500KB or 1MB.")
     return int(float(match[1]) * _UNITS[match[2] or ""])
 
 
@@ -58,7 +56,7 @@ def check_settings(
         balance=balance,
         calibrate=calibrate and folds > 0,
         metric=metric,
-        max_bytes=None if max_size is None else _bytes_in(max_size),
+        max_bytes=None if max_size is None else bytes_in(max_size, "--max-size"),
         seed=int(seed),
         device=device,
     )

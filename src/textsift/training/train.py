@@ -8,6 +8,8 @@ from typing import Any
 from textsift.data.dataset import Dataset
 from textsift.errors import TextsiftError, listed, quoted
 from textsift.model.coefficients import coefficients
+from textsift.model.correction import MOST_CLASSES, Correction, as_questions
+from textsift.model.familiar import Familiar
 from textsift.model.loading import model_class
 from textsift.model.model import Model
 from textsift.runtime.workers import Workers
@@ -16,12 +18,14 @@ from textsift.tasks.base import Task
 from textsift.training.blending import blend
 from textsift.training.checks import check_trainable
 from textsift.training.fit import Fitted, calibrated, calibrates, learn
+from textsift.training.heads import Judged
 from textsift.training.models import Candidate
 from textsift.training.rows import Rows
 from textsift.training.settings import Settings
 from textsift.version import __version__
 
-_FIXED_BYTES, _BYTES_PER_OUTPUT = 4300, 160
+_FIXED_BYTES, _BYTES_PER_OUTPUT = 4700, 210
+_MOST_CLASSES_WHEN_SHRUNK = 5
 _FEWEST_FEATURES, _BYTES_PER_FEATURE = 50, 8
 
 
@@ -75,6 +79,24 @@ def fit_candidate(
     return calibrated(rows, candidate, learn(rows, candidate, None, room, workers), workers)
 
 
+def _correction(rows: Rows, judged: Judged | None) -> Correction | None:
+    task, most = (
+        rows.task,
+        MOST_CLASSES if rows.settings.max_bytes is None else _MOST_CLASSES_WHEN_SHRUNK,
+    )
+    if (
+        judged is None
+        or task.name in ("regression", "tagging")
+        or (task.name == "multiclass" and task.outputs > most)
+    ):
+        return None
+    answered = judged.answered
+    return Correction.learn(
+        as_questions(task, task.probabilities(answered.values)),
+        answered.truth.reshape(len(answered.truth), -1),
+    )
+
+
 def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:
     task, settings, roles = rows.task, rows.settings, dataset.roles
     quality, folds = fitted.validation.quality, fitted.validation.folds
@@ -111,4 +133,8 @@ def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:
         **fitted.record,
         **coefficients(task, fitted.scorer, fitted.head, dataset.layout),
     }
-    return model_class(task)(task, cleaning, fitted.scorer, fitted.head, dataset.layout, record)
+    model = model_class(task)(task, cleaning, fitted.scorer, fitted.head, dataset.layout, record)
+    model.correction = _correction(rows, fitted.validation.judged)
+    if model.correction is not None and settings.max_bytes is None:
+        model.familiar = Familiar.learn(rows.inputs.texts)
+    return model

@@ -8,6 +8,7 @@ from textsift.views.exploration import exploration_summary
 from textsift.views.findings import audit_summary, comparison_summary
 from textsift.views.model_report import evaluation_page, training_page
 from textsift.views.quality import evaluation_summary
+from textsift.views.shares import shares_summary
 from textsift.views.training import training_summary
 
 View = Callable[[Report], Iterator[Block]]
@@ -19,6 +20,7 @@ _VIEWS: dict[str, tuple[str, View, View | None]] = {
     "overview": ("What the model learned", overview_summary, None),
     "exploration": ("Data report", exploration_summary, None),
     "audit": ("Data audit", audit_summary, None),
+    "shares": ("Shares", shares_summary, None),
     "comparison": ("Model comparison", comparison_summary, None),
 }
 """A title, the summary, and the page if that has more."""

@@ -104,7 +104,9 @@ def learned_sections(learned: Report) -> Iterator[Block]:
             )
         )
     if layers := learned["layers"]:
-        yield Heading("Layers")
+        yield Heading(
+            "Layers" + f" of each of {learned['networks']} networks" * (learned["networks"] > 1)
+        )
         totals = {kind: sum(layer[kind] for layer in layers) for kind in ("trainable", "frozen")}
         rows = [
             (

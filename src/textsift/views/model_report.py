@@ -22,7 +22,14 @@ from textsift.views.blocks import (
 )
 from textsift.views.data import data_lines, item_noun
 from textsift.views.explanation import learned_sections
-from textsift.views.quality import confusion_table, group_table, label_tables, metric_table
+from textsift.views.promise import outcome_blocks
+from textsift.views.quality import (
+    confusion_table,
+    evaluation_summary,
+    group_table,
+    label_tables,
+    metric_table,
+)
 from textsift.views.training import (
     coefficient_table,
     member_table,
@@ -157,7 +164,8 @@ def _calibration(report: Report) -> Iterator[Block]:
             else found["verdict"].capitalize()
         )
         note = (
-            f"Its probabilities promise {found['promised_mistakes']:,.0f} mistakes, and it makes "
+            f"Its probabilities promise {counted(round(found['promised_mistakes']), 'mistake')}, "
+            "and it makes "
             f"{found['mistakes']:,}. Calibration error {found['ece']:.3f}."
         )
         series = [_DIAGONAL, Series("errors", x, y, errors=errors)]
@@ -270,10 +278,15 @@ def training_page(report: Report) -> Iterator[Block]:
 
 
 def evaluation_page(report: Report) -> Iterator[Block]:
+    if "trained" not in report:
+        yield from evaluation_summary(report)
+        return
     trained = report["trained"]
     yield _headlines(report)
     yield Heading("Quality")
     yield metric_table(report)
+    if "promise" in report:
+        yield from outcome_blocks(report["promise"], "these rows")
     yield from group_table(report)
     yield from _closer_look(report, held_out=False)
     yield Heading("How it was made")

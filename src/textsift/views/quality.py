@@ -11,6 +11,7 @@ from textsift.views.blocks import (
     figure,
 )
 from textsift.views.data import data_lines, item_noun
+from textsift.views.promise import outcome_blocks
 
 _MOST_IN_CONFUSION, _MOST_MISTAKES = 8, 5
 
@@ -98,6 +99,8 @@ def evaluation_summary(report: Report) -> Iterator[Block]:
     yield facts(data_lines(report))
     yield ""
     yield metric_table(report)
+    if "promise" in report:
+        yield from ("", *outcome_blocks(report["promise"], "these rows"))
     yield from label_tables(report)
     yield from confusion_table(report)
     yield from group_table(report)

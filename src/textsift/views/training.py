@@ -13,6 +13,7 @@ from textsift.views.blocks import (
     some,
 )
 from textsift.views.data import data_lines, row_noun
+from textsift.views.promise import outcome_blocks, promise_blocks
 from textsift.views.quality import metric_table
 
 _MOST_RESULTS, _MOST_COLUMNS = 100, 8
@@ -155,10 +156,14 @@ def quality_tables(report: Report) -> Iterator[Block]:
             yield Grid.of(
                 ("metric", "on training rows"), ((name, figure(own[name])) for name in own)
             )
+    if "promise" in report:
+        yield from promise_blocks(report["promise"])
     if test := report.get("test"):
         yield ""
         yield f"Test quality: {counted(test['rows'], row_noun(test))} of {test['source']}"
         yield metric_table(test)
+        if "promise" in test:
+            yield from outcome_blocks(test["promise"], "the test rows")
 
 
 def training_summary(report: Report) -> Iterator[Block]:

@@ -10,7 +10,8 @@ from textsift.data import names
 from textsift.data.formats.cells import QuoteError, Rows, split_rows
 from textsift.data.formats.decoding import TextFile
 from textsift.data.formats.header import SAMPLE_ROWS, Header, find_header
-from textsift.data.table import FileOptions, Table, plain
+from textsift.data.label_names import plain
+from textsift.data.table import FileOptions, Table
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "@": "@", "none": ""}

@@ -4,8 +4,9 @@ import fastexcel
 import polars as pl
 
 from textsift.data.formats.header import SAMPLE_ROWS, find_header
+from textsift.data.label_names import plain
 from textsift.data.sources import Source
-from textsift.data.table import FileOptions, Table, plain
+from textsift.data.table import FileOptions, Table
 from textsift.errors import TextsiftError, listed, quoted
 
 _ROWS_OF_NOTES = 10

@@ -14,7 +14,8 @@ from itertools import zip_longest
 import polars as pl
 
 from textsift.data import names
-from textsift.data.table import FileOptions, plain
+from textsift.data.label_names import plain
+from textsift.data.table import FileOptions
 from textsift.errors import counted, notify, quoted
 
 SAMPLE_ROWS = 500

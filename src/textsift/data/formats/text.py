@@ -5,8 +5,9 @@ import re
 from textsift.data.formats import conll, delimited, lines, records
 from textsift.data.formats.conll_layout import conll_form
 from textsift.data.formats.decoding import TextFile
+from textsift.data.label_names import plain
 from textsift.data.sources import Source
-from textsift.data.table import FileOptions, Table, plain
+from textsift.data.table import FileOptions, Table
 from textsift.errors import TextsiftError
 
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")

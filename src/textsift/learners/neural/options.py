@@ -124,6 +124,12 @@ class SequenceOptions(VectorOptions, TokenOptions):
     dense: int = _dense(72)
     dropout: float = _dropout(0.2)
 
+    def __post_init__(self) -> None:
+        if self.freeze and not self.vectors:
+            raise TextsiftError(
+                "freeze keeps pretrained vectors as they are. Give vectors=FILE too."
+            )
+
 
 @dataclass(frozen=True)
 class CnnOptions(SequenceOptions):
@@ -131,6 +137,7 @@ class CnnOptions(SequenceOptions):
     widths: tuple[int, ...] = option((2, 3, 4), "The filters' widths", kinds.lengths(50))
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.widths:
             raise TextsiftError("The option widths needs at least one, such as widths=2,3,4.")
 
@@ -174,7 +181,13 @@ class AffixOptions(VectorOptions, LoopOptions):
     @property
     def lengths(self) -> tuple[int, ...]:
         usual = (2, 3, 4, 5, 7) if self.context else (2, 3, 4)
-        return tuple(length for length in self.affixes or () if length > 1) or usual
+        return self.affixes or usual
+
+    def __post_init__(self) -> None:
+        if self.affixes is not None and min(self.affixes, default=1) < 2:
+            raise TextsiftError(
+                "An affix's length counts the mark for an end of the word, so give affixes from 2."
+            )
 
 
 @dataclass(frozen=True)

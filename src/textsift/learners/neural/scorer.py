@@ -115,7 +115,9 @@ class NeuralScorer(Scorer):
         kit, arrays = self.kit, prefixed("seen.", self.seen.to_arrays())
         settings = {
             "network": next(name for name, kind in _OPTIONS.items() if type(kit.options) is kind),
-            "options": own_options(kit.options),
+            "options": {
+                name: value for name, value in own_options(kit.options).items() if name != "freeze"
+            },
             "members": len(self.members),
             "outputs": self.outputs,
         }

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from textsift.arrays import Array, Floats, Keys, Mask, prefixed, under
 from textsift.data.examples import Inputs
-from textsift.learners.neural.devices import choose_device, running
+from textsift.learners.neural.devices import choose_device, has_fast_bfloat16, running
 from textsift.learners.neural.goals import Goals
 from textsift.learners.neural.learner import note_cut
 from textsift.learners.neural.options import EmbedOptions
@@ -33,7 +33,7 @@ from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores, Targets
 from textsift.text.sequences import Sequences
 
-_PIECES_AT_ONCE = 1536
+_PIECES_AT_ONCE, _MANY_BATCHES = 1536, 300
 _MOST_STEPS = 150
 _CPU = torch.device("cpu")
 
@@ -48,21 +48,24 @@ class Embedder:
     def size(self) -> int:
         return self.network.config.hidden_size  # type: ignore[union-attr, return-value]
 
-    def vectors(self, inputs: Inputs, workers: Workers) -> tuple[Floats, Encoded]:
-        """Of unit length."""
+    def vectors(
+        self, inputs: Inputs, workers: Workers, to_fit: bool = False
+    ) -> tuple[Floats, Encoded]:
+        """Of unit length. Many that are only `to_fit` on may be a little rough, for speed."""
         encoded = encode_texts(self.encoder, inputs, self.max_length)
         found, device = (
             np.empty((len(inputs), self.size), np.float32),
             next(self.network.parameters()).device,
         )
         batches, started = list(encoded.by_size(_PIECES_AT_ONCE)), time.monotonic()
+        rough = to_fit and len(batches) > _MANY_BATCHES and has_fast_bfloat16(device)
         # In no order of length, so that the pace so far tells how long all will take.
         for done, number in enumerate(np.random.default_rng(0).permutation(len(batches)), 1):
             ids, mask = encoded.tensors(batches[number], device)
-            with torch.inference_mode():
+            with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=rough):
                 states = self.network(input_ids=ids, attention_mask=mask).last_hidden_state
                 found[batches[number]] = nn.functional.normalize(
-                    self.encoder.pooled(states, mask)
+                    self.encoder.pooled(states.float(), mask)
                 ).numpy(force=True)
             workers.check_pace(started, done / len(batches))
             workers.report(done / len(batches))
@@ -175,7 +178,7 @@ class FrozenLearner:
         self.fingerprints: Keys = Sequences.of(inputs.texts, punctuation=False).fingerprints
         with running(material.workers) as workers:
             workers.begin("Encoding")
-            self._vectors, encoded = self._embedder.vectors(inputs, workers)
+            self._vectors, encoded = self._embedder.vectors(inputs, workers, to_fit=True)
         self._known = encoded.known
         self._record = {
             "device": device.type,
