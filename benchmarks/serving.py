@@ -104,7 +104,8 @@ def hold(scratch: str, texts: list[str], server: subprocess.Popen) -> str:
             / 1e3
         )
     rate, slowest = finished(wrk)
-    return f"64 connections for a minute: no error, {rate:,.0f} a second, p99 {slowest}, {min(sizes):.0f} to {max(sizes):.0f} MB."
+    memory = f"{min(sizes):.0f} to {max(sizes):.0f} MB"
+    return f"64 connections for a minute: no error, {rate:,.0f} a second, p99 {slowest}, {memory}."
 
 
 def main() -> None:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from textsift.analysis.shares import Shares
     from textsift.analysis.tuning import Tuning
     from textsift.api.audit import audit
+    from textsift.api.collect import collect
     from textsift.api.compare import compare
     from textsift.api.evaluate import evaluate
     from textsift.api.explain import explain
@@ -49,6 +50,7 @@ __all__ = [
     "Tuning",
     "__version__",
     "audit",
+    "collect",
     "compare",
     "evaluate",
     "explain",
@@ -73,6 +75,7 @@ _HOMES = {
     "Exploration": "analysis.exploration",
     "Overview": "analysis.overview",
     "audit": "api.audit",
+    "collect": "api.collect",
     "compare": "api.compare",
     "explain": "api.explain",
     "explore": "api.explore",

@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from textsift.cli.collect import collect
 from textsift.cli.evaluate import compare, evaluate, shares
 from textsift.cli.explain import explain
 from textsift.cli.feedback import Notices
@@ -22,7 +23,8 @@ from textsift.version import __version__
 from textsift.views.terminal import escaped
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, explain, explore, tune, audit, compare, shares, serve):
+_USUAL = (train, predict, evaluate, explain, explore)
+for command in (*_USUAL, tune, audit, compare, shares, serve, collect):
     app.command()(command)
 
 

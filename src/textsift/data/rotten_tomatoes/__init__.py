@@ -1,0 +1,1 @@
+"""Critics' reviews from version 1.0 of the Rotten Tomatoes API."""
