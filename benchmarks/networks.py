@@ -20,7 +20,7 @@ import textsift
 from textsift.data.vectors import read_vectors
 
 GLOVE, FINNISH = "vectors/glove.6B.50d.top50k.txt.gz", "vectors/fi.64d.bin.gz"
-PLAIN_STEPS = 60
+PLAIN_STEPS = 100
 
 
 class PlainSequence(nn.Module):
@@ -70,7 +70,7 @@ def plain_epoch(network, optimizer, batch, loss, rows: int, batch_size: int) -> 
 
 
 def our_epoch(data, model: str, **options) -> tuple[float, int]:
-    """What two more epochs add to training, halved, and the batch size."""
+    """What a second epoch adds to training, and the batch size."""
     (short, _), (long, trained) = (
         timed(
             textsift.train,
@@ -79,9 +79,9 @@ def our_epoch(data, model: str, **options) -> tuple[float, int]:
             folds=0,
             options={"epochs": count, "patience": 0, **options},
         )
-        for count in (1, 3)
+        for count in (1, 2)
     )
-    return (long - short) / 2, trained.training["recipes"][0]["batch_size"]
+    return long - short, trained.training["recipes"][0]["batch_size"]
 
 
 def sequence_epochs(folder: Path, kind: str) -> tuple[float, float]:
@@ -205,7 +205,7 @@ def pretrained(folder: Path) -> None:
 
 
 def best(folder: Path) -> None:
-    measure("jigsaw", *splits(folder, "jigsaw"), "best", time_limit=1200)
+    measure("jigsaw", *splits(folder, "jigsaw"), "best", time_limit=900)
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from torch import nn
 import textsift
 from textsift.learners.neural.layers import BothWays, Table
 from textsift.learners.neural.steps import Stepper
+from textsift.learners.neural.strongest import Strongest
 from textsift.runtime import extras
 
 DATA = corpus("binary", mislabelled=0)
@@ -45,6 +46,20 @@ def test_a_missing_extra_names_its_install_command(monkeypatch, saved):
         textsift.train("nothing is read.csv", model="embed")
     members = textsift.train(*DATA, model="best").training["members"]
     assert [member["model"] for member in members] == ["auto"]
+
+
+def test_strongest_is_max_pooling_with_its_gradient():
+    torch.manual_seed(0)
+    windows, filters = (
+        torch.randn(*shape, dtype=torch.float64, requires_grad=True)
+        for shape in ((3, 5, 4), (6, 4))
+    )
+    lengths = torch.tensor([5, 1, 3])
+    expected = [
+        (own[:length] @ filters.T).amax(dim=0) for own, length in zip(windows, lengths, strict=True)
+    ]
+    torch.testing.assert_close(Strongest.apply(windows, filters, lengths), torch.stack(expected))
+    assert torch.autograd.gradcheck(Strongest.apply, (windows, filters, lengths))
 
 
 def test_both_ways_is_a_packed_bidirectional_layer():

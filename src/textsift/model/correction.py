@@ -66,9 +66,11 @@ class Correction:
         shares = np.einsum("qp,qpa->qa", means, self.votes)
         likely = shares.clip(0, 1)
         weights = likely / count + np.square(likely) / self.rows
-        # A change in the errors moves the estimate in proportion to how far they are corrected.
-        drift = _DRIFT * np.abs(shares - means)
-        return shares, np.einsum("qt,qta->qa", weights, self.spreads) + np.square(drift)
+        # Each class's errors may drift alone. Without any, its rows would get just `votes`.
+        drifts = _DRIFT * likely[..., None] * (self.votes - np.eye(self.votes.shape[1]))
+        return shares, np.einsum("qt,qta->qa", weights, self.spreads) + np.square(drifts).sum(
+            axis=1
+        )
 
 
 def as_questions(rules: Task, shares: Floats) -> Floats:

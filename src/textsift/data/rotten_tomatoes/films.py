@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from textsift.data.frames import as_strings, is_missing
+from textsift.data.label_names import plain
 from textsift.data.reader import open_table
-from textsift.data.table import FileOptions, Table, plain
+from textsift.data.table import FileOptions, Table
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
 
 _COLUMNS = ("imdbid", "imdb", "imdb_id")

@@ -20,7 +20,7 @@ _FEWEST_USES = 2
 _VECTOR_GAIN = 8.0
 """A vector of unit length would be faint beside the learned embeddings."""
 _SLIGHT = 0.4
-"""Single values are dropped this share as often as whole affixes."""
+"""With context, single values are dropped this share as often as whole affixes."""
 
 
 def _slots(kit: Kit) -> list[str]:
@@ -62,9 +62,9 @@ class AffixNetwork(nn.Module):
         if self.training:
             affixes = affixes * nn.functional.dropout(torch.ones_like(affixes[..., :1]), self.drop)
         states = torch.cat([affixes.flatten(1), vectors * _VECTOR_GAIN], dim=1)
-        states = nn.functional.dropout(states, _SLIGHT * self.drop, self.training)
         if self.context is None:
             return self.top(states).index_select(0, words)
+        states = nn.functional.dropout(states, _SLIGHT * self.drop, self.training)
         present = torch.arange(max(int(lengths.max()), 1), device=ids.device) < lengths[:, None]
         grid = torch.zeros_like(present, dtype=torch.long).masked_scatter(present, words)
         around = self.context(nn.functional.embedding(grid, states), lengths)[present]

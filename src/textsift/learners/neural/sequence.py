@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from textsift.learners.neural.layers import BothWays, Highway, Pooling, Table
 from textsift.learners.neural.options import CnnOptions, GruOptions, SequenceOptions
 from textsift.learners.neural.priming import from_contexts, from_labels
 from textsift.learners.neural.reading import PADDING, UNKNOWN, Encoded, Ids, Kit, padded
+from textsift.learners.neural.strongest import Strongest
 from textsift.learners.vectors import WordVectors
 from textsift.tasks.base import Targets
 from textsift.text.sequences import Sequences
@@ -62,11 +63,19 @@ class SequenceNetwork(nn.Module):
         steps, widest = states.shape[1], self.widest
         padded = nn.functional.pad(states, (0, 0, widest - 1, 0))
         windows = torch.cat([padded[:, at : at + steps] for at in reversed(range(widest))], dim=2)
+        if self.poolings[0].kind == "max":
+            layers: Any = self.convolutions
+            filters = [
+                nn.functional.pad(layer.weight, (0, windows.shape[2] - layer.in_features))
+                for layer in layers
+            ]
+            biases = torch.cat([layer.bias for layer in layers])
+            return (Strongest.apply(windows, torch.cat(filters), lengths) + biases).relu()  # type: ignore[no-untyped-call]
         pooled = []
         for layer, pooling in zip(self.convolutions, self.poolings, strict=True):
             found = layer(windows[..., : layer.in_features])
             # ReLU keeps the order of values, so it can wait for the few that are kept.
-            by_order = pooling.kind in ("max", "topk")
+            by_order = pooling.kind == "topk"
             pooled.append(
                 pooling(found, lengths).relu() if by_order else pooling(found.relu(), lengths)
             )
