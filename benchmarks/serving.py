@@ -90,9 +90,9 @@ def finished(wrk: subprocess.Popen) -> tuple[float, str]:
     """Requests a second, and the 99th percentile of latency."""
     report = wrk.communicate()[0]
     assert not re.search("Non-2xx|Socket errors", report), report
-    return float(re.search(r"Requests/sec:\s+(\S+)", report)[1]), re.search(r"\n\s+99%\s+(\S+)", report)[
-        1
-    ]
+    return float(re.search(r"Requests/sec:\s+(\S+)", report)[1]), re.search(
+        r"\n\s+99%\s+(\S+)", report
+    )[1]
 
 
 def hold(scratch: str, texts: list[str], server: subprocess.Popen) -> str:

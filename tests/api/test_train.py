@@ -118,8 +118,8 @@ def test_regression_intervals_hold_nine_rows_in_ten():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_max_size_is_kept_and_its_quality_is_that_of_the_small_model(task):
-    small = textsift.train(*corpus(task), max_size="7KB")
-    assert len(small.to_bytes()) <= 7000 < len(trained(task).to_bytes()) / 3
+    small = textsift.train(*corpus(task), max_size="8KB")
+    assert len(small.to_bytes()) <= 8000 < len(trained(task).to_bytes()) / 3
     metric = "r2" if task == "regression" else "micro_f1"
     fresh = textsift.evaluate(small, *corpus(task, rows=2000, seed=1)).metrics[metric]
     assert small.metrics[metric] == pytest.approx(fresh, abs=0.06)

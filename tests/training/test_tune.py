@@ -18,10 +18,12 @@ def test_the_table_is_that_of_a_grid_search_on_the_same_folds(monkeypatch):
     monkeypatch.setattr(terms, "collect_terms", lambda *given: passes.append(1) or collect(*given))
     alphas, shares = [0.1, 5, 50], [1e-5, 0.07, 0.1]
     grid = {"alpha": alphas, "min_df": np.array(shares)}
+    textsift.train(texts, labels, model="nb")
+    for_one_model = len(passes)
     ours = textsift.tune(
         texts, labels, model="nb", grid=grid, metric="log_likelihood", calibrate=False
     )
-    assert len(passes) == 1
+    assert len(passes) == 2 * for_one_model
     theirs = GridSearchCV(
         make_pipeline(CountVectorizer(), MultinomialNB()),
         {"multinomialnb__alpha": alphas, "countvectorizer__min_df": shares},

@@ -82,7 +82,7 @@ def _closer_look(
     }
 
 
-def _rows_by_group(dataset: Dataset, by: str) -> dict[str, Integers]:
+def rows_by_group(dataset: Dataset, by: str) -> dict[str, Integers]:
     column = joined_text(dataset.to_frame(), [dataset.table.require(by, "--by")])
     names, positions = values.encode(column.str.strip_chars())
     rows = np.split(np.argsort(positions, kind="stable"), np.cumsum(np.bincount(positions))[:-1])
@@ -93,7 +93,7 @@ def evaluate_model(
     model: Model, dataset: Dataset, by: str | None, threads: int | None
 ) -> Evaluation:
     examples, rules = dataset.examples, model.rules
-    groups = _rows_by_group(dataset, by) if by else {}
+    groups = rows_by_group(dataset, by) if by else {}
     places, unseen = places_among(rules.labels, examples.labels)
     answers, inputs = rules.align(examples, places), examples.inputs
 

@@ -20,7 +20,7 @@ class Tuning(Result):
     untried: int
     """How many candidates the time limit left out."""
     folds: Integers
-    """The fold that validated each usable row, or -1."""
+    """The fold that validated each usable row, or -1. Empty if the rows were streamed."""
 
     @property
     def best(self) -> dict[str, Any]:

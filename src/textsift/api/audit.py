@@ -4,8 +4,8 @@ from typing import Any, Unpack
 
 from textsift.analysis.audit import Audit, audit_dataset
 from textsift.api.display import save_report
-from textsift.api.job import Job
-from textsift.api.read import DataArguments
+from textsift.api.job import Job, read_beside
+from textsift.api.read import DataArguments, read
 from textsift.data.destination import Location
 from textsift.data.output import Results, writer_for
 from textsift.errors import TextsiftError
@@ -40,11 +40,15 @@ def audit(
         )
     write = None if output is None else writer_for(output)
     job = Job(output, report, Workers(threads, progress), ())
-    dataset = job.read(data, labels, test, None, arguments)
+    job.spare([data, test])
+    dataset = read(data, labels, **arguments)
+    dataset.notify_skipped()
+    tested = None if test is None else read_beside(test, dataset, arguments)
+    job.spare(path for own in (dataset, tested) if own for path in own.table.paths)
     candidate = Candidate.of(model_for("auto", dataset.task), None)
     rows, _ = prepare(dataset, None, [candidate], settings)
     result = audit_dataset(
-        dataset, job.test, rows.task, second_opinion(rows, candidate, job.workers), job.workers
+        dataset, tested, rows.task, second_opinion(rows, candidate, job.workers), job.workers
     )
     if write is not None:
         write(Results([result.suspects]))

@@ -2,23 +2,66 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from textsift.analysis.audit import quick_findings
 from textsift.analysis.diagnosis import diagnose, training_metrics
 from textsift.analysis.overview import TOP, overview
 from textsift.api.display import check_report, save_page
-from textsift.api.evaluate import evaluate_dataset
-from textsift.api.read import DataArguments, read, read_for_model
+from textsift.api.evaluate import evaluate, evaluate_dataset
+from textsift.api.placing import Placed, Scale, placed
+from textsift.api.read import DataArguments, Unread, read_for_model
 from textsift.data.dataset import Dataset
 from textsift.data.destination import Location, check_destination
-from textsift.errors import notify
+from textsift.data.reader import locations_in, sources_at
+from textsift.errors import TextsiftError, notify
 from textsift.model.model import Model
 from textsift.runtime.workers import Workers
-from textsift.training.fit import Fitted
+from textsift.training.train import Trained
 
 _SHARED_WITH_TEST = ("keep_label", "drop_label", "encoding", "separator", "header")
+
+
+@dataclass(frozen=True)
+class Made:
+    """What is kept of a fit, wherever it ran."""
+
+    model: Model
+    page: dict[str, Any]
+
+
+def wrap_up(with_page: bool, trained: Trained, workers: Workers) -> Made:
+    model, dataset, fitted, threads = trained.model, trained.dataset, trained.fitted, workers.limit
+    if not with_page:
+        return Made(model, {})
+    workers.begin("Writing the report")
+    own = fitted.train_metrics or training_metrics(model, dataset.examples, threads)
+    page = diagnose(model, dataset, fitted.validation.judged, threads)
+    return Made(
+        model, page | {"train_metrics": own, "learned": overview(model, TOP, threads).to_dict()}
+    )
+
+
+def warn(dataset: Dataset, test: Dataset | None, workers: Workers) -> None:
+    if found := quick_findings(dataset, test, workers):
+        notify(f"Check the data: {'; '.join(found)}. `textsift audit` shows more.")
+
+
+def _apart(other: Any, arguments: DataArguments) -> tuple[Any, Any, dict[str, Any]]:
+    """Test data, its labels if they are apart from it, and the arguments that hold for it."""
+    data, labels = other if isinstance(other, tuple) and len(other) == 2 else (other, None)
+    names = () if isinstance(other, Dataset) else _SHARED_WITH_TEST
+    return data, labels, {name: value for name, value in arguments.items() if name in names}
+
+
+def read_beside(other: Any, dataset: Dataset, arguments: DataArguments) -> Dataset:
+    data, labels, shared = _apart(other, arguments)
+    found = read_for_model(data, labels, dataset.layout, dataset.task, list(dataset.labels), shared)
+    found.notify_skipped()
+    return found
 
 
 class Job:
@@ -30,77 +73,73 @@ class Job:
         values: Iterable[object],
     ) -> None:
         """`values` are those of the model's options, some of which may name files."""
-        self.workers, self._output, self._report, self._started = (
-            workers,
-            output,
-            report,
-            time.perf_counter(),
-        )
+        self.workers, self._output, self._report = workers, output, report
+        self._started = time.perf_counter()
         self.test: Dataset | None = None
         self.dev: Dataset | None = None
-        self._spare(values)
+        self._unread_test: tuple[Any, Any, dict[str, Any]] | None = None
+        self.spare(values)
 
-    def _spare(self, inputs: Iterable[object]) -> None:
+    def spare(self, inputs: Iterable[object]) -> None:
+        """Refuse to go on if the job would write over any of these."""
         inputs = list(inputs)
         check_report(self._report, [*inputs, self._output])
         if self._output is not None:
             paths = [part for part in inputs if isinstance(part, str | os.PathLike)]
             check_destination(self._output, paths)
 
-    def read(
-        self, data: Any, labels: Any, test: Any, dev: Any, arguments: DataArguments
-    ) -> Dataset:
-        self._spare([data, test, dev])
+    @contextmanager
+    def reading(
+        self,
+        given: tuple[Any, Any, DataArguments],
+        test: Any,
+        dev: Any,
+        models: Sequence[Any],
+        scale: Scale,
+        seed: int,
+    ) -> Iterator[Placed]:
+        data, _, arguments = given
+        self.spare([data, test, dev])
+        if dev is not None and scale.asked:
+            raise TextsiftError("--dev is not for --stream, --memory or --cluster. Leave it out.")
         self.workers.begin("Reading")
-        dataset = self._accepted(read(data, labels, **arguments))
+        with placed(Unread.of(*given), models, scale, seed, self.spare, self.workers) as place:
+            if place.streamed is None and not place.executor.remote:
+                dataset = place.dataset()
+                dataset.notify_skipped()
+                self.test, self.dev = (
+                    None if other is None else read_beside(other, dataset, arguments)
+                    for other in (test, dev)
+                )
+                self.spare(path for own in (self.test, self.dev) if own for path in own.table.paths)
+                warn(dataset, self.test, self.workers)
+                place = Placed(lambda: dataset, place.executor)
+            elif test is not None:
+                self._unread_test = _apart(test, arguments)
+                if (locations := locations_in(test)) and test != "-":
+                    self.spare(source.path for source in sources_at(locations))
+            yield place
 
-        def read_like(other: Any) -> Dataset:
-            shared = {name: value for name, value in arguments.items() if name in _SHARED_WITH_TEST}
-            shared = {} if isinstance(other, Dataset) else shared
-            texts, answers = (
-                other if isinstance(other, tuple) and len(other) == 2 else (other, None)
-            )
-            known = list(dataset.labels)
-            return self._accepted(
-                read_for_model(texts, answers, dataset.layout, dataset.task, known, shared)
-            )
-
-        self.test, self.dev = (None if other is None else read_like(other) for other in (test, dev))
-        return dataset
-
-    def _accepted(self, dataset: Dataset) -> Dataset:
-        dataset.notify_skipped()
-        self._spare(dataset.table.paths)
-        return dataset
-
-    def warn(self, dataset: Dataset) -> None:
-        if found := quick_findings(dataset, self.test, self.workers):
-            notify(f"Check the data: {'; '.join(found)}. `textsift audit` shows more.")
-
-    def finish(
-        self, dataset: Dataset, model: Model, fitted: Fitted, more: Mapping[str, Any]
-    ) -> Model:
+    def finish(self, made: Made, more: Mapping[str, Any]) -> Model:
         """`more` is for the report."""
-        threads = self.workers.limit
+        model, threads = made.model, self.workers.limit
         # So that the first run compiles all that later ones need.
         model.in_pieces(lambda scores, _: model.decide(scores), model.blank(), threads)
-        if self.test is not None:
+        if self.test is not None or self._unread_test:
             self.workers.begin("Testing")
-            result = evaluate_dataset(model, self.test, None, threads)
+            data, labels, shared = self._unread_test or (self.test, None, {})
+            result = (
+                evaluate(model, data, labels, threads=threads, **shared)
+                if self.test is None
+                else evaluate_dataset(model, self.test, None, threads)
+            )
             model.training.update(test_metrics=result.metrics, test=result.to_dict())
         if self._output is not None:
             self.workers.begin("Saving")
             model.save(self._output)
         if self._report is not None:
-            self.workers.begin("Writing the report")
-            content = {**model.training, **more, "took": time.perf_counter() - self._started}
-            content["train_metrics"] = fitted.train_metrics or training_metrics(
-                model, dataset.examples, threads
-            )
-            content |= diagnose(model, dataset, fitted.validation.judged, threads)
+            took = time.perf_counter() - self._started
             save_page(
-                self._report,
-                "training",
-                content | {"learned": overview(model, TOP, threads).to_dict()},
+                self._report, "training", {**model.training, **more, "took": took, **made.page}
             )
         return model

@@ -1,7 +1,10 @@
 """`textsift.predict`."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any, Unpack
 
 import polars as pl
@@ -19,10 +22,15 @@ from textsift.data.examples import Label, Layout
 from textsift.data.inputs import InputReader, label_columns, trained_columns
 from textsift.data.output import Results, writer_for
 from textsift.data.reader import open_table
+from textsift.data.shards import Shard
 from textsift.data.table import Table
-from textsift.errors import TextsiftError, listed, quoted
+from textsift.errors import TextsiftError, counted, listed, notify, quoted
 from textsift.model.model import Model
+from textsift.runtime.workers import Workers
+from textsift.streaming.executors import on_cluster, remote_shards
+from textsift.streaming.parts import Parts, write_parts
 from textsift.tasks.tagging import Tagging
+from textsift.version import __version__
 
 
 def _id_column(table: Table, layout: Layout, given: str | None, text: list[str]) -> str:
@@ -99,6 +107,8 @@ def input_reader(
         given, model.task, layout.text + layout.features + layout.label * labelled
     )
     options = replace(options, lines="text" not in given and not (layout.features or labelled))
+    if isinstance(data, Shard):
+        data = data(options)
     table = data.table if isinstance(data, Dataset) else open_table(data, options)
     return InputReader.of(table, layout, given.get("text", ()))
 
@@ -134,6 +144,49 @@ def predictions(
     )
 
 
+def _shard_predictions(
+    model: Model,
+    wanted: Wanted,
+    arrangement: Arrangement,
+    raw: bool,
+    arguments: Any,
+    shard: Shard,
+    workers: Workers,
+) -> Results:
+    return predictions(model, shard, wanted, arrangement, None, raw, workers.limit, **arguments)
+
+
+def predict_on_cluster(
+    model: Model,
+    data: Any,
+    wanted: Wanted,
+    arrangement: Arrangement,
+    output: Location | None,
+    raw: bool,
+    cluster: Any,
+    workers: Workers,
+    arguments: Mapping[str, Any],
+) -> Parts:
+    if output is None or output == "-":
+        raise TextsiftError("A cluster writes a folder of parts. Name it, as in -o scored.parquet.")
+    if arrangement.sort:
+        raise TextsiftError("--sort needs all the rows in one place, so it is not for --cluster.")
+    writer_for(output)
+    arrangement.check(model, wanted)
+    choices = wanted, arrangement, raw, normalised(arguments, FileArguments)
+    plain = replace(model, head=replace(model.head, thresholds=()))
+    recipe = hashlib.sha256(
+        plain.to_bytes() + repr([__version__, model.head.thresholds, choices]).encode()
+    )
+    with on_cluster(cluster, workers) as executor:
+        shards, folder = remote_shards(data, executor), Path(output).expanduser().absolute()
+        results = partial(_shard_predictions, model, *choices)
+        done = write_parts(folder, shards, results, recipe.digest(), executor)
+    if done.kept:
+        notify(f"Kept {counted(done.kept, 'part')} that an earlier run had finished.")
+    return done
+
+
 def predict(
     model: Model | Location,
     data: Any,
@@ -149,6 +202,7 @@ def predict(
     sort: str | None = None,
     prefix: str = "",
     raw: bool = False,
+    cluster: Any = None,
     device: str | None = None,
     threads: int | None = None,
     **arguments: Unpack[FileArguments],
@@ -156,14 +210,21 @@ def predict(
     """Each row of `data` with the model's `prediction` and `confidence` beside it.
 
     Returns a Polars frame or, with `output`, streams the rows to that file and returns None.
+    On a `cluster`, as for `train`, that is a folder of parts.
     For the answers alone, use `Model.predict`.
     """
     write = None if output is None else writer_for(output)
-    if output is not None and not isinstance(model, Model):
+    if output is not None and cluster is None and not isinstance(model, Model):
         check_destination(output, [model])
     wanted = Wanted(probabilities, top, submission, prefix, explain)
     arrangement = Arrangement(fill, [label] if isinstance(label, str) else label, sort)
     chosen = opened(model, device).with_thresholds(threshold or {})
+    if cluster is not None:
+        workers = Workers(threads)
+        predict_on_cluster(
+            chosen, data, wanted, arrangement, output, raw, cluster, workers, arguments
+        )
+        return None
     results = predictions(chosen, data, wanted, arrangement, output, raw, threads, **arguments)
     if write is None:
         return pl.concat(results.without_lines().batches)

@@ -1,18 +1,18 @@
 """`textsift.read`, and the reading that `train`, `evaluate` and `predict` share."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypedDict, Unpack
 
 from textsift.data import inputs
 from textsift.data.dataset import Dataset, Roles
-from textsift.data.documents import NO_TEXT, DocumentDataset
+from textsift.data.documents import NO_TEXT
 from textsift.data.examples import Label, Layout
 from textsift.data.label_names import likeness
 from textsift.data.paired import paired_table
 from textsift.data.reader import open_table
+from textsift.data.settling import settled
 from textsift.data.table import FileOptions, Table
-from textsift.data.tagged import TaggedDataset, holds_sentences
 from textsift.errors import TextsiftError, listed, notify
 
 _COLUMN_LISTS = ("text", "label", "feature", "category")
@@ -73,12 +73,40 @@ def take_file_options(
     return FileOptions(**chosen, expected=(*named, *expected), tagging=tagging)
 
 
-def _settled(
-    table: Table, roles: Roles, literal: bool = False, trained: Layout | None = None
-) -> Dataset:
-    table = table.in_memory()
-    tagged = holds_sentences(table, table.collect(), roles)
-    return (TaggedDataset if tagged else DocumentDataset)(table, roles, literal, trained)
+@dataclass(frozen=True)
+class Unread:
+    """Data as the user gave it, before any of it is opened."""
+
+    data: Any
+    options: FileOptions
+    roles: Roles
+    literal: bool = False
+
+    @classmethod
+    def of(cls, data: Any, labels: Any, arguments: Mapping[str, Any]) -> "Unread":
+        given = normalised(arguments, DataArguments)
+        options = take_file_options(given, given.get("task"))
+        extra: dict[str, Any] = {
+            name: given[name] for name in ("weight", "group", "date") if name in given
+        }
+        if labels is None:
+            if lists := [name for name, value in extra.items() if not isinstance(value, str)]:
+                raise TextsiftError(
+                    f"For a file or a frame, {listed(lists)} is the name of a column."
+                )
+            if isinstance(data, Dataset):
+                return cls(data.table, options, replace(data.roles, **given), data.literal)
+            return cls(data, options, Roles(**given))
+        if given.keys() & {*_COLUMN_LISTS, "id"} or any(
+            isinstance(part, str) for part in extra.values()
+        ):
+            raise TextsiftError(
+                "Lists of texts and labels have no columns to name. Pass a frame instead."
+            )
+        table = paired_table(data, labels, extra)
+        columns = [name for name in table.columns[1:] if name not in extra]
+        roles = Roles(**{**given, **{name: name for name in extra}}, text=["text"], label=columns)
+        return cls(table, options, roles, literal=True)
 
 
 def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> Dataset:
@@ -86,29 +114,15 @@ def read(data: Any, labels: Any = None, **arguments: Unpack[DataArguments]) -> D
 
     What the arguments leave out is inferred. They are the command line's data options.
     """
-    given = normalised(arguments, DataArguments)
-    options = take_file_options(given, given.get("task"))
-    extra: dict[str, Any] = {
-        name: given[name] for name in ("weight", "group", "date") if name in given
-    }
-    if labels is None:
-        if lists := [name for name, value in extra.items() if not isinstance(value, str)]:
-            raise TextsiftError(f"For a file or a frame, {listed(lists)} is the name of a column.")
-        if isinstance(data, Dataset):
-            return (
-                _settled(data.table, replace(data.roles, **given), data.literal) if given else data
-            )
-        return _settled(open_table(data, options), Roles(**given))
-    if given.keys() & {*_COLUMN_LISTS, "id"} or any(
-        isinstance(part, str) for part in extra.values()
-    ):
-        raise TextsiftError(
-            "Lists of texts and labels have no columns to name. Pass a frame instead."
-        )
-    table = paired_table(data, labels, extra)
-    columns = [name for name in table.columns[1:] if name not in extra]
-    roles = Roles(**{**given, **{name: name for name in extra}}, text=["text"], label=columns)
-    return _settled(table, roles, literal=True)
+    unread = Unread.of(data, labels, arguments)
+    if isinstance(data, Dataset) and unread.data is data.table and unread.roles == data.roles:
+        return data
+    return settled(open_table(unread.data, unread.options), unread.roles, unread.literal)
+
+
+def table_for_model(data: Any, layout: Layout, task: str, arguments: Mapping[str, Any]) -> Table:
+    expected = (*layout.text, *layout.label, *layout.features)
+    return open_table(data, take_file_options(normalised(arguments, DataArguments), task, expected))
 
 
 def _features(table: Table, layout: Layout) -> dict[str, Any]:
@@ -135,12 +149,12 @@ def read_for_model(
         roles = replace(
             roles, text=text, label=dataset.layout.label, **_features(dataset.table, layout)
         )
-        return _settled(dataset.table, roles, dataset.literal, layout)
-    expected = (*layout.text, *layout.label, *layout.features)
-    table = open_table(data, take_file_options(given, task, expected)).in_memory()
+        return settled(dataset.table, roles, dataset.literal, layout)
+    table = table_for_model(data, layout, task, arguments).in_memory()
+    take_file_options(given, task)
     if layout.splitting:
         given.setdefault("label", inputs.tag_column(table, layout, known))
-        dataset = _settled(table, Roles(**given), trained=layout)
+        dataset = settled(table, Roles(**given), trained=layout)
         if set(map(likeness, known)).isdisjoint(map(likeness, dataset.labels)):
             raise TextsiftError(
                 f"{table.name} has none of the model's tags in {listed(dataset.layout.label)}, but "
@@ -150,7 +164,7 @@ def read_for_model(
     given |= _features(table, layout)
     given["text"] = inputs.text_columns(table, layout, given.get("text", ()))
     given.setdefault("label", inputs.label_columns(table, layout, given["text"]))
-    dataset = _settled(table, Roles(**given), trained=layout)
+    dataset = settled(table, Roles(**given), trained=layout)
     if not given["label"]:
         found, alike = dataset.layout.label, set(map(likeness, known))
         if known and alike.isdisjoint(map(likeness, dataset.labels)):

@@ -2,22 +2,34 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Unpack
 
-from textsift.api.job import Job
+from textsift.api.job import Job, Made, wrap_up
+from textsift.api.placing import Scale
 from textsift.api.read import DataArguments
+from textsift.data.dataset import Dataset
 from textsift.data.destination import Location
 from textsift.data.examples import Label
-from textsift.errors import TextsiftError, notify
+from textsift.errors import TextsiftError
 from textsift.model.model import Model
 from textsift.runtime.workers import Progress, Workers
-from textsift.training.certify import Wish, certify, set_aside
-from textsift.training.models import Candidate, model_for
-from textsift.training.rows import Rows
+from textsift.streaming.executors import once
+from textsift.streaming.training import Wrap, train_streamed
+from textsift.training.certify import Wish
+from textsift.training.models import Candidate
 from textsift.training.settings import check_settings, deadline_after
-from textsift.training.train import assemble, fit_candidate, prepare
+from textsift.training.train import Order, train_in_memory
 
-_BYTES_FOR_A_PROMISE = 350
+
+def _train(
+    dataset: Callable[[], Dataset],
+    dev: Dataset | None,
+    order: Order,
+    wrap: Wrap[Made],
+    workers: Workers,
+) -> Made:
+    return wrap(train_in_memory(dataset(), dev, order, workers), workers)
 
 
 def train(
@@ -39,6 +51,10 @@ def train(
     test: Any = None,
     dev: Any = None,
     time_limit: float | None = None,
+    stream: bool = False,
+    memory: int | str | None = None,
+    cluster: Any = None,
+    scratch: Location | None = None,
     seed: int = 0,
     device: str | None = None,
     threads: int | None = None,
@@ -52,39 +68,23 @@ def train(
     labels), that is only measured, and `dev` is such data that tells a model with epochs when to
     stop. The out-of-fold quality is in the model's `metrics`, and all else that was found is in its
     `training`.
+
+    With `stream`, `memory` or `cluster`, and when the data would not fit, the rows are shuffled on
+    disk in `scratch`. `cluster` is "local", a Dask scheduler's address or a `distributed.Client`.
     """
     if model != "auto" or not isinstance(options, Mapping):  # The task decides what auto takes.
         Candidate.of(model, options)
     settings = check_settings(folds, balance, calibrate, metric, max_size, seed, device)
     if deadline_after(time_limit) < math.inf and model != "best":
         raise TextsiftError("--time-limit is for --model best, and for tune.")
-    wish = Wish.of(precision, recall, positive)
+    order = Order(model, options, settings, Wish.of(precision, recall, positive), time_limit)
     job = Job(output, report, Workers(threads, progress), (options or {}).values())
-    dataset = job.read(data, labels, test, dev, arguments)
-    candidate = Candidate.of(model_for(model, dataset.task), options)
-    if not settings.folds and candidate.family.searches:
-        raise TextsiftError(
-            f"The model {model!r} chooses its settings on folds, so it cannot have --folds 0. "
-            "Give more, or a model that does not, such as linear."
-        )
-    rows, room = prepare(dataset, job.dev, [candidate], settings)
-    job.warn(dataset)
-    if not settings.folds:
-        notify("With --folds 0 the model has no validation or calibration.")
-    if wish is not None:
-        wish.watched(rows.task)
-        kept, aside = set_aside(rows, candidate, job.workers)
-        rows = Rows.shuffled(
-            dataset.examples,
-            rows.task,
-            settings,
-            None if job.dev is None else job.dev.examples,
-            kept,
-        )
-        room = room and room - _BYTES_FOR_A_PROMISE * (2 + len(wish.watched(rows.task)))
-    fitted = fit_candidate(rows, candidate, room, time_limit, job.workers)
-    trained = assemble(dataset, rows, fitted)
-    if wish is not None:
-        job.workers.begin("Certifying")
-        certify(trained, dataset.examples, aside, wish, threads)
-    return job.finish(dataset, trained, fitted, {})
+    scale, wrap = Scale(stream, memory, cluster, scratch), partial(wrap_up, report is not None)
+    with job.reading((data, labels, arguments), test, dev, [model], scale, seed) as place:
+        if place.streamed is None:
+            made = once(
+                place.executor, "Fitting", partial(_train, place.dataset, job.dev, order, wrap)
+            )
+        else:
+            made = train_streamed(place.streamed, order, wrap, place.executor)
+    return job.finish(made, {})

@@ -1,23 +1,25 @@
 """`textsift.tune`."""
 
 import math
+import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
 
 from textsift.analysis.tuning import Tuning
-from textsift.api.job import Job
+from textsift.api.job import Job, wrap_up
+from textsift.api.placing import Scale
 from textsift.api.read import DataArguments
 from textsift.data.destination import Location
 from textsift.errors import TextsiftError, counted, notify
 from textsift.runtime.workers import Progress, Workers
+from textsift.streaming.tuning import Search, run_search
 from textsift.training import tune as tuning
-from textsift.training.grid import combinations, several, usual_models
-from textsift.training.models import model_for
+from textsift.training.grid import combinations, several
 from textsift.training.settings import check_settings, deadline_after
-from textsift.training.train import assemble, prepare
 
 
 def _result(tried: tuning.Tried, model: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -52,6 +54,10 @@ def tune(
     max_size: int | str | None = None,
     test: Any = None,
     dev: Any = None,
+    stream: bool = False,
+    memory: int | str | None = None,
+    cluster: Any = None,
+    scratch: Location | None = None,
     seed: int = 0,
     device: str | None = None,
     threads: int | None = None,
@@ -62,7 +68,7 @@ def tune(
 
     `grid` maps an option to its values, and `options` hold for all. The rest is as for `train`.
     """
-    deadline = deadline_after(time_limit)
+    end = time.time() + deadline_after(time_limit) - time.monotonic()
     settings = check_settings(folds, balance, calibrate, metric, max_size, seed, device)
     if not settings.folds:
         raise TextsiftError("tune compares models on folds, so it cannot have --folds 0.")
@@ -79,31 +85,21 @@ def tune(
     job = Job(
         output, report, Workers(threads, progress), [*options.values(), *chain(*grid.values())]
     )
-    dataset = job.read(data, labels, test, dev, arguments)
-    models = [model_for(name, dataset.task) for name in models]
-    entries = combinations(models or usual_models(dataset.task, {**grid, **options}), grid, options)
-    candidates = [candidate for candidate, _ in entries]
-    rows, room = prepare(dataset, job.dev, candidates, settings)
-    job.warn(dataset)
-    metric = metric or rows.task.objectives[0]
-    tuned = tuning.tune(rows, candidates, metric, deadline, room, job.workers)
+    scale, wrap = Scale(stream, memory, cluster, scratch), partial(wrap_up, report is not None)
+    with job.reading((data, labels, arguments), test, dev, models, scale, seed) as place:
+        search = Search(place.dataset, job.dev, models, grid, options, settings, end)
+        found = run_search(search, place.streamed, wrap, place.executor)
+    metric, entries = found.metric, found.entries
     results = [
-        {"rank": rank, **_result(tried, candidates[tried.number].model, entries[tried.number][1])}
-        for rank, tried in enumerate(tuned.tried, 1)
+        {"rank": rank, **_result(tried, *entries[tried.number])}
+        for rank, tried in enumerate(found.tried, 1)
     ]
-    if untried := len(candidates) - len(results):
-        notify(
-            f"The time limit left {counted(untried, 'candidate')} of {len(candidates):,} untried."
-        )
-    if unmeasured := int(np.isnan(tuned.tried[0].by_fold).sum()):
+    if untried := len(entries) - len(results):
+        notify(f"The time limit left {counted(untried, 'candidate')} of {len(entries):,} untried.")
+    if unmeasured := int(np.isnan(found.tried[0].by_fold).sum()):
         notify(
             f"The means leave out {counted(unmeasured, 'fold')} with too few rows to "
             f"measure {metric}."
         )
-    trained = job.finish(
-        dataset,
-        assemble(dataset, rows, tuned.fitted),
-        tuned.fitted,
-        {"results": results, "metric": metric},
-    )
-    return Tuning(trained, metric, results, untried, tuned.fold_of)
+    trained = job.finish(found.made, {"results": results, "metric": metric})
+    return Tuning(trained, metric, results, untried, found.fold_of)

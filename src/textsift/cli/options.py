@@ -28,6 +28,7 @@ def _panel(title: str) -> Callable[..., Any]:
 
 
 general, training, writing = _panel("Options"), _panel("Training"), _panel("Output")
+large = _panel("Large data")
 _columns, _file = _panel("Columns and labels"), _panel("Reading the file")
 
 One = str | None
@@ -41,6 +42,7 @@ Data = Annotated[
     ),
 ]
 Device = Annotated[One, general("--device NAME", "Where a network runs: cpu, cuda or mps.")]
+Cluster = Annotated[One, large("--cluster ADDRESS", "Run on this Dask scheduler, or local.")]
 ReportFile = Annotated[One, writing("--report FILE.html", "Also write a page to share.")]
 Threshold = Annotated[
     Many, general("--threshold LABEL=P", "Give this label just when its probability reaches P.")

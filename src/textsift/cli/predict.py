@@ -12,6 +12,7 @@ import textsift
 from textsift.cli.feedback import progress_bar, show, show_json
 from textsift.cli.options import (
     COMMON,
+    Cluster,
     Device,
     Json,
     Many,
@@ -50,7 +51,7 @@ def typed_rows(typed: list[str], layout: "Layout") -> dict[str, list[str]]:
     return {column: [cells.get(column.casefold(), "")] for column in columns}
 
 
-def _save(results: "Results", write: Callable[["Results"], None]) -> int:
+def _save(results: "Results", write: Callable[["Results"], int]) -> int:
     rows = 0
     with progress_bar("Predicting") as progress:
 
@@ -61,8 +62,7 @@ def _save(results: "Results", write: Callable[["Results"], None]) -> int:
                 progress(counted(rows, "row"), None)
                 yield frame
 
-        write(replace(results, batches=counting()))
-    return rows
+        return write(replace(results, batches=counting()))
 
 
 def _print(results: "Results", as_json: bool, readable: bool) -> None:
@@ -133,6 +133,7 @@ def predict(
     raw: Annotated[
         bool, writing("--raw", "Put no apostrophe before spreadsheet formulas.")
     ] = False,
+    cluster: Cluster = None,
     device: Device = None,
     as_json: Json = False,
     **arguments: Any,
@@ -144,21 +145,35 @@ def predict(
         raise TextsiftError('There is nothing to label. Name a file, or give --input "a text".')
 
     from textsift.analysis.answers import Wanted
-    from textsift.api.predict import Arrangement, predictions
+    from textsift.api.predict import Arrangement, predict_on_cluster, predictions
     from textsift.data.destination import check_destination
     from textsift.data.output import writer_for
+    from textsift.runtime.workers import Workers
 
     write, loaded = None, textsift.load(model, device=device).with_thresholds(thresholds(threshold))
+    wanted = Wanted(probabilities, top, submission, prefix, explain)
+    arrangement = Arrangement(fill, label or (), sort)
+    if cluster is not None:
+        with progress_bar("Connecting") as progress:
+            workers = Workers(arguments.pop("threads"), progress)
+            done = predict_on_cluster(
+                loaded, data, wanted, arrangement, output, raw, cluster, workers, arguments
+            )
+        if as_json:
+            show_json({**vars(done), "output": output})
+        else:
+            parts = f"{counted(done.parts, 'part')} in {escaped(output)}"
+            print(f"Wrote {counted(done.rows, 'row')} to {parts}.")
+        return
     if output is not None and output != "-":
         check_destination(output, [model])
         write = writer_for(output)
     source = typed_rows(typed, loaded.layout) if typed else data or "-"
-    wanted = Wanted(probabilities, top, submission, prefix, explain)
     results = predictions(
         loaded,
         source,
         wanted,
-        Arrangement(fill, label or (), sort),
+        arrangement,
         output if write else None,
         raw,
         **arguments,

@@ -11,12 +11,14 @@ from textsift.cli.options import (
     COMMON,
     FEATURES,
     LABELS,
+    Cluster,
     Data,
     Device,
     Json,
     Many,
     One,
     ReportFile,
+    large,
     passing_on,
     training,
     writing,
@@ -38,6 +40,12 @@ _TRAINING = {
         bool, training("--no-calibrate", "Keep the model's own probabilities.")
     ],
     "device": Device,
+    "stream": Annotated[
+        bool, large("--stream", "Train in bounded memory, however large the data.")
+    ],
+    "memory": Annotated[One, large("--memory SIZE", "That bound: 2GB by default.")],
+    "cluster": Cluster,
+    "scratch": Annotated[One, large("--scratch FOLDER", "Where to shuffle the rows.")],
     "seed": Annotated[int | None, training("--seed N", "Decides the folds and the order of rows.")],
     "folds": Annotated[int | None, training("--folds K", "7 by default; 0 for no validation.")],
     "group": Annotated[One, training("--group COL", "Keep rows with the same value in one fold.")],
@@ -65,6 +73,7 @@ def run_training(
     settings: list[str] | None,
     balance: bool,
     no_calibrate: bool,
+    stream: bool,
     seed: int | None,
     **arguments: Any,
 ) -> None:
@@ -81,6 +90,7 @@ def run_training(
             options=dict(pairs(settings, "--set")),
             balance=bool(balance),
             calibrate=not no_calibrate,
+            stream=bool(stream),
             seed=seed or 0,
             progress=progress,
             **arguments,

@@ -1,7 +1,7 @@
 """A table, with the role of each column settled."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,9 +16,28 @@ from textsift.data.examples import Examples, Inputs, Label, Layout
 from textsift.data.frames import joined_text
 from textsift.data.labels import Labelled
 from textsift.data.table import Table
-from textsift.errors import TextsiftError, counted, listed, notify, quoted
+from textsift.errors import RowError, TextsiftError, counted, listed, notify, quoted
 
 TASK_NAMES = ("binary", "multiclass", "multilabel", "regression", "tagging")
+
+
+def _reasons(skipped: Mapping[str, int], noun: str) -> str:
+    return ", ".join(f"{counted(count, noun)} with {why}" for why, count in skipped.items())
+
+
+def notify_skipped(name: str, skipped: Mapping[str, int], noun: str = "row") -> None:
+    if skipped:
+        notify(f"{name}: skipped {_reasons(skipped, noun)}.")
+
+
+class NoUsableRowsError(TextsiftError):
+    def __init__(self, name: str, skipped: dict[str, int], noun: str) -> None:
+        super().__init__(name, skipped, noun)
+        self.skipped = skipped
+
+    def __str__(self) -> str:
+        name, skipped, noun = self.args
+        return f"{name} has no usable rows: {_reasons(skipped, noun)}. Check --text and --label."
 
 
 @dataclass(frozen=True)
@@ -136,14 +155,8 @@ class Dataset(ABC):
         """The usable rows, with all their columns."""
         return self._frame.filter(self._usable[0])
 
-    def _reasons(self, skipped: dict[str, int]) -> str:
-        return ", ".join(
-            f"{counted(count, self._row)} with {why}" for why, count in skipped.items()
-        )
-
     def notify_skipped(self) -> None:
-        if self.skipped:
-            notify(f"{self.table.name}: skipped {self._reasons(self.skipped)}.")
+        notify_skipped(self.table.name, self.skipped, self._row)
 
     def description(self) -> dict[str, Any]:
         """What was read and how, for a summary."""
@@ -166,9 +179,7 @@ class Dataset(ABC):
         weights = values.amounts(column, "weight", self.table.decimal_commas)
         if (weights < 0).any():
             row = int(np.argmax(weights < 0))
-            raise TextsiftError(
-                f"The weight in row {row + 1:,} is {weights[row]:g}. Give 0 or more."
-            )
+            raise RowError("The weight in ", row, f" is {weights[row]:g}. Give 0 or more.")
         return weights
 
     def _groups(self) -> Integers | None:
@@ -195,8 +206,5 @@ class Dataset(ABC):
                 skipped[reason] = count
             usable &= condition
         if not usable.any():
-            raise TextsiftError(
-                f"{self.table.name} has no usable rows: {self._reasons(skipped)}. "
-                "Check --text and --label."
-            )
+            raise NoUsableRowsError(self.table.name, skipped, self._row)
         return usable, skipped

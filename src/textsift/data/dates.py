@@ -4,7 +4,6 @@ import polars as pl
 
 from textsift.arrays import Floats
 from textsift.data import values
-from textsift.errors import TextsiftError
 
 _ISO_DATE = (
     r"^(?<year>\d{4})(?:[-/](?<month>\d\d?)(?:[-/](?<day>\d\d?)"
@@ -35,8 +34,8 @@ def read_dates(column: pl.Series) -> Floats:
     days = day.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
     seconds = parts.select(days * 86400 + time).to_series()
     if (unread := seconds.is_null() & column.is_not_null()).any():
-        raise TextsiftError(
-            f"{values.first_wrong(column, 'date', unread)}. Write dates year first, as 2024-03-01, "
-            "so that day and month cannot be confused."
+        remedy = (
+            ". Write dates year first, as 2024-03-01, so that day and month cannot be confused."
         )
+        raise values.first_wrong(column, "date", unread, remedy)
     return seconds.to_numpy()

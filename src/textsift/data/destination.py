@@ -13,8 +13,11 @@ from textsift.errors import TextsiftError
 Location = str | os.PathLike[str]
 
 
-def _cannot_write(path: Location, cause: str | None) -> TextsiftError:
-    return TextsiftError(f"Cannot write {os.fspath(path)}: {cause}. Choose another place with -o.")
+class WriteError(TextsiftError):
+    """Made from a path and a cause."""
+
+    def __str__(self) -> str:
+        return f"Cannot write {self.args[0]}: {self.args[1]}. Choose another place with -o."
 
 
 def _resolved(path: Location) -> Path:
@@ -36,13 +39,13 @@ def check_destination(path: Location, inputs: Iterable[Location] = ()) -> None:
     if _is_stream(path):
         return
     if os.path.isdir(target) or os.fspath(path).endswith(("/", os.sep)):
-        raise _cannot_write(path, "it is a folder")
+        raise WriteError(os.fspath(path), "it is a folder")
     for source in map(_resolved, inputs):
         both_exist = os.path.exists(target) and os.path.exists(source)
         if both_exist and (target.samefile(source) or target.is_relative_to(source)):
-            raise _cannot_write(path, "it is an input, and would be lost")
+            raise WriteError(os.fspath(path), "it is an input, and would be lost")
     if os.path.exists(target) and not os.access(target, os.W_OK):
-        raise _cannot_write(path, "it is read-only")
+        raise WriteError(os.fspath(path), "it is read-only")
     try:
         with suppress(FileNotFoundError):
             target.stat()  # Fails for a name that is too long.
@@ -50,13 +53,13 @@ def check_destination(path: Location, inputs: Iterable[Location] = ()) -> None:
         probe.touch(exist_ok=False)
         probe.unlink()
     except FileNotFoundError:
-        raise _cannot_write(path, "its folder does not exist or takes no files") from None
+        raise WriteError(os.fspath(path), "its folder does not exist or takes no files") from None
     except OSError as error:
-        raise _cannot_write(path, error.strerror) from None
+        raise WriteError(os.fspath(path), error.strerror) from None
 
 
 @contextmanager
-def replacing(path: Location) -> Iterator[IO[bytes]]:
+def replacing(path: Location, durable: bool = True) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once the block ends without an error."""
     check_destination(path)
     target = _resolved(path)
@@ -71,10 +74,11 @@ def replacing(path: Location) -> Iterator[IO[bytes]]:
                 temporary.chmod(stat.S_IMODE(target.stat().st_mode))
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         temporary.replace(target)
     except OSError as error:
-        raise _cannot_write(path, error.strerror or str(error)) from None
+        raise WriteError(os.fspath(path), error.strerror or str(error)) from None
     finally:
         with suppress(OSError):
             temporary.unlink()

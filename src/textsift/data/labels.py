@@ -14,7 +14,7 @@ from textsift.data import values
 from textsift.data.examples import Label
 from textsift.data.label_names import likeness
 from textsift.data.lists import all_bracketed, split_cells
-from textsift.errors import TextsiftError, counted, listed, notify, quoted
+from textsift.errors import RowError, TextsiftError, counted, listed, notify, quoted
 
 _MOST_REPEATS = 0.15
 
@@ -89,9 +89,10 @@ def _single(columns: Sequence[pl.Series], task: str) -> pl.Series:
     if column.dtype != pl.List:
         return column
     if (several := (column.list.len() > 1).fill_null(False)).any():
-        raise TextsiftError(
-            f"Row {several.arg_true()[0] + 1:,} has several labels, but the task is {task}. "
-            "Leave one label a row, or train with --task multilabel."
+        raise RowError(
+            "There are several labels in ",
+            several.arg_true()[0],
+            f", but the task is {task}. Leave one label a row, or train with --task multilabel.",
         )
     return values.cleaned(column.list.first())
 
@@ -172,10 +173,11 @@ def _several(
         labelled = _from_lists(columns, merge)
     blank = np.flatnonzero(has_text & ~labelled.given)
     if len(blank) and blank_rows is None:
-        raise TextsiftError(
-            f"Every label cell is blank in {counted(len(blank), 'row')}, first in row "
-            f"{blank[0] + 1:,}. Give --blank-rows skip if they are not labelled yet, or "
-            "--blank-rows none if no label applies."
+        raise RowError(
+            f"Every label cell is blank in {counted(len(blank), 'row')}, first in ",
+            int(blank[0]),
+            ". Give --blank-rows skip if they are not labelled yet, or --blank-rows none if no "
+            "label applies.",
         )
     return replace(labelled, given=labelled.given | (blank_rows == "none"))
 

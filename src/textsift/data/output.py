@@ -247,7 +247,8 @@ def write_to_pipe(results: Results, file: IO[bytes]) -> None:
     _write(forms[results.tagged.source] if results.tagged else ".csv", results, file)
 
 
-def writer_for(path: Location) -> Callable[[Results], None]:
+def writer_for(path: Location) -> Callable[[Results], int]:
+    """The writer returns the number of rows."""
     suffix = Path(path).suffix.lower() or ".csv"
     if suffix not in (*_WRITERS, *_CONLL):
         raise TextsiftError(
@@ -255,8 +256,16 @@ def writer_for(path: Location) -> Callable[[Results], None]:
             f"End it in one of {listed([*_WRITERS, *_CONLL[:2]])}."
         )
 
-    def write(results: Results) -> None:
+    def write(results: Results) -> int:
+        sizes = []
+
+        def counting() -> Iterator[pl.DataFrame]:
+            for frame in results.batches:
+                sizes.append(len(frame))
+                yield frame
+
         with replacing(path) as file:
-            _write(suffix, results, file)
+            _write(suffix, replace(results, batches=counting()), file)
+        return sum(sizes)
 
     return write

@@ -1,22 +1,25 @@
 """The one way in: whatever holds the user's data, as a table."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 import polars as pl
 
+from textsift.data.chain import chain
 from textsift.data.frames import python_table
 from textsift.data.sentences import in_sentences
 from textsift.data.sources import Source, decompressed, resolve
 from textsift.data.table import FileOptions, Table
-from textsift.errors import TextsiftError, listed, quoted
+from textsift.errors import TextsiftError, quoted
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_KEPT_OPEN_BYTES = 1 << 23
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -77,49 +80,6 @@ def _read_source(source: Source, options: FileOptions, unpack: bool = True) -> T
     return read_text(source, options)
 
 
-def _chain(name: str, tables: list[Table]) -> Table:
-    first = tables[0]
-    orders = [table.find_all(first.columns) for table in tables]
-    for table, order in zip(tables, orders, strict=True):
-        if order is None or len(order) != len(table.columns):
-            raise TextsiftError(
-                f"{table.name} has the columns {listed(table.columns)}, but {first.name} has "
-                f"{listed(first.columns)}. Files read together need the same columns. For files "
-                "that are each one document, name their folder."
-            )
-
-    def aligned(table: Table, order: Any) -> Iterator[pl.DataFrame]:
-        for frame in table.batches():
-            yield frame.select(
-                **{new: frame[old] for new, old in zip(first.columns, order, strict=True)}
-            )
-
-    def batches() -> Iterator[pl.DataFrame]:
-        starts = [next(aligned(*pair)).clear() for pair in zip(tables, orders, strict=True)]
-        try:
-            schema = pl.concat(starts, how="vertical_relaxed").schema
-        except pl.exceptions.PolarsError:
-            raise TextsiftError(
-                f"The files {name} hold different kinds of value in a column."
-            ) from None
-        for pair in zip(tables, orders, strict=True):
-            yield from (frame.cast(schema) for frame in aligned(*pair))
-
-    def place(row: int) -> str:
-        for table in tables[:-1]:
-            if row < (count := sum(map(len, table.batches()))):
-                return f"{table.name}, {table.place(row)}"
-            row -= count
-        return f"{tables[-1].name}, {tables[-1].place(row)}"
-
-    found = {
-        key: ", ".join(dict.fromkeys(table.found[key] for table in tables if key in table.found))
-        for key in first.found
-    }
-    found["files"] = str(len(tables))
-    return replace(first, name=name, batches=batches, found=found, place=place)
-
-
 @contextmanager
 def explained(name: str) -> Iterator[None]:
     try:
@@ -133,33 +93,44 @@ def explained(name: str) -> Iterator[None]:
         raise TextsiftError(f"{name} has half of a character in {half}. Remove it.") from None
 
 
+def locations_in(data: Any) -> list[str | os.PathLike[str]]:
+    """None, for data that is in Python."""
+    if isinstance(data, list | tuple) and all(isinstance(item, Path) for item in data):
+        return list(data)
+    return [data] if isinstance(data, str | os.PathLike) else []
+
+
+def sources_at(locations: Sequence[str | os.PathLike[str]]) -> list[Source]:
+    with explained(str(locations[0])):
+        return [source for location in locations for source in resolve(location)]
+
+
 def open_table(data: Any, options: FileOptions) -> Table:
     if isinstance(data, Table):
         return data
-    table = _as_given(data, options)
+    if locations := locations_in(data):
+        return open_sources(str(locations[0]), sources_at(locations), options)
+    return _for_task(python_table(data), options)
+
+
+def _for_task(table: Table, options: FileOptions) -> Table:
     return table if options.tagging is False else in_sentences(table)
 
 
-def _as_given(data: Any, options: FileOptions) -> Table:
-    if isinstance(data, list | tuple) and data and all(isinstance(item, Path) for item in data):
-        locations = list(data)
-    elif isinstance(data, str | os.PathLike):
-        locations = [data]
-    else:
-        return python_table(data)
-    name = str(locations[0])
+def open_sources(name: str, sources: list[Source], options: FileOptions) -> Table:
     with explained(name):
-        sources = [source for location in locations for source in resolve(location)]
-        if len(sources) > 1 and all(source.path and source.path.is_dir() for source in sources):
-            tables = [_read_class_folders(name, sources, options)]
+        if len(sources) == 1:
+            table = _read_source(sources[0], options)
+        elif all(source.path and source.path.is_dir() for source in sources):
+            table = _read_class_folders(name, sources, options)
         else:
-            tables = [_read_source(source, options) for source in sources]
-    tables = [table for table in tables if table.columns] or tables[:1]
-    table = tables[0] if len(tables) == 1 else _chain(name, tables)
+            files = [partial(_read_source, source, options) for source in sources]
+            small = sum(source.size() for source in sources) < _KEPT_OPEN_BYTES
+            table = chain(name, [cache(file) for file in files] if small else files)
 
     def batches() -> Iterator[pl.DataFrame]:
         with explained(table.name):
             yield from table.batches()
 
     paths = tuple(source.path for source in sources if source.path)
-    return replace(table, batches=batches, paths=paths)
+    return _for_task(replace(table, batches=batches, paths=paths), options)

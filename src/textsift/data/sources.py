@@ -25,6 +25,8 @@ from textsift import limits
 from textsift.errors import TextsiftError
 
 _URL_TIMEOUT = 30
+_PART = re.compile(r"part[-._]\d.*\.(csv|tsv|jsonl?|ndjson|parquet)(\.gz|\.bz2|\.xz|\.zst)?")
+"""Of a table that is a folder, as Spark, Dask and `predict --cluster` write one."""
 _COMPRESSION: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -43,6 +45,12 @@ class Source:
     path: Path | None = None
     inside: PurePosixPath = field(default_factory=PurePosixPath)
     """The part of an archive that was asked for."""
+    row_groups: range | None = None
+    """The part of a Parquet file that was."""
+
+    def size(self) -> int:
+        """On disk, if it is a file there."""
+        return self.path.stat().st_size if self.path else 0
 
     def head(self, size: int) -> bytes:
         with self.open() as file:
@@ -143,6 +151,10 @@ def local(path: Path, inside: PurePosixPath | None = None) -> Source:
     )
 
 
+def _in_number_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
+
+
 def resolve(location: str | os.PathLike[str]) -> list[Source]:
     """Opens nothing that is on disk."""
     location = os.fspath(location)
@@ -151,6 +163,12 @@ def resolve(location: str | os.PathLike[str]) -> list[Source]:
     if re.match(r"https?://", location, re.IGNORECASE):
         return [_downloaded(location)]
     path = Path(os.path.expanduser(location))
+    if (
+        location
+        and os.path.isdir(path)
+        and (parts := list(filter(_PART.fullmatch, os.listdir(path))))
+    ):
+        return [local(path / part) for part in sorted(parts, key=_in_number_order)]
     if location and os.path.exists(path):
         return [local(path)]
     if matches := sorted(glob.glob(str(path), recursive=True)):

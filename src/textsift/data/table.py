@@ -1,6 +1,6 @@
 """A table: named columns, read in batches as often as needed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,6 +8,8 @@ import polars as pl
 
 from textsift.data.label_names import plain
 from textsift.errors import TextsiftError, listed, quoted
+
+ROW_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,30 @@ class TokenColumns:
     tags: str | None
     lines: str
     """Each sentence's own lines, kept only to write them out again."""
+
+
+def size_of(frame: pl.DataFrame) -> int:
+    """With an allowance for what each row costs to work on."""
+    return int(frame.estimated_size()) + ROW_BYTES * len(frame)
+
+
+def in_chunks(batches: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+    """Batches joined until they are past that many bytes. The last may be smaller."""
+    held, total = [], 0
+    for frame in batches:
+        held.append(frame)
+        if (total := total + size_of(frame)) > size:
+            yield stacked(held)
+            held, total = [], 0
+    if held:
+        yield stacked(held)
+
+
+def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    try:
+        return pl.concat(frames, how="vertical_relaxed", rechunk=False)
+    except pl.exceptions.PolarsError:
+        raise TextsiftError("The files hold different kinds of value in a column.") from None
 
 
 def _row_number(row: int) -> str:
@@ -70,11 +96,18 @@ class Table:
         return [name for name in self.columns if not (self.tokens and name == self.tokens.lines)]
 
     def collect(self) -> pl.DataFrame:
-        return pl.concat(self.batches(), how="vertical_relaxed", rechunk=False)
+        return stacked(self.batches())
 
     def in_memory(self) -> "Table":
         frame = self.collect()
         return replace(self, batches=lambda: iter([frame]))
+
+    def fits(self, most_bytes: int) -> "Table | None":
+        """In memory, if its rows take no more than that."""
+        chunks = in_chunks(self.batches(), most_bytes)
+        frame = next(chunks)
+        whole = size_of(frame) <= most_bytes
+        return replace(self, batches=lambda: iter([frame])) if whole else None
 
     def find(self, name: str) -> str | None:
         """The column of that name or, failing that, the only one like it."""

@@ -9,7 +9,7 @@ import polars as pl
 from textsift.arrays import Array, Floats, Integers
 from textsift.data.frames import as_strings
 from textsift.data.label_names import plain
-from textsift.errors import TextsiftError, quoted
+from textsift.errors import RowError, TextsiftError, quoted
 
 YES, NO, BLANK = 1, 0, -1
 
@@ -97,11 +97,12 @@ def numbers(column: pl.Series) -> pl.Series:
     return parsed.set(parsed.is_null() & column.is_not_null(), float("nan"))
 
 
-def first_wrong(column: pl.Series, role: str, wrong: pl.Series, first_row: int = 0) -> str:
-    """The start of a message that shows the first of the `wrong` cells."""
+def first_wrong(
+    column: pl.Series, role: str, wrong: pl.Series, remedy: str, first_row: int = 0
+) -> RowError:
     row = wrong.arg_true()[0]
-    cell = f"{quoted(column[row])} in row {first_row + row + 1:,}"
-    return f"The {role} column {quoted(column.name)} holds {cell}"
+    cell = f"The {role} column {quoted(column.name)} holds {quoted(column[row])} in "
+    return RowError(cell, first_row + row, remedy)
 
 
 def _ungrouped(column: pl.Series, decimal_commas: bool) -> pl.Series:
@@ -139,7 +140,6 @@ def amounts(
         raise TextsiftError(f"The {role} column {quoted(column.name)} holds lists, not numbers.")
     parsed = numbers(_ungrouped(column, decimal_commas) if column.dtype == pl.String else column)
     if (wrong := (parsed.is_nan() | (parsed.abs() > _LARGEST_AMOUNT)).fill_null(False)).any():
-        raise TextsiftError(
-            f"{first_wrong(column, role, wrong, first_row)}, which is not a usable number. {remedy}"
-        )
+        remedy = f", which is not a usable number. {remedy}"
+        raise first_wrong(column, role, wrong, remedy, first_row)
     return parsed.to_numpy()

@@ -103,6 +103,14 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Whole:
+    """The data that a learner's rows are only a sample of."""
+
+    size: int
+    most_features: int
+
+
+@dataclass(frozen=True)
 class Material:
     """What a learner is made from."""
 
@@ -113,6 +121,7 @@ class Material:
     seed: int
     device: str | None
     workers: Workers
+    whole: Whole | None = None
 
 
 class Learner(Protocol):

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from textsift.errors import TextsiftError
 
 _MODULES = {
+    "cluster": ("distributed", "cryptography"),
     "neural": ("torch",),
     "pretrained": ("torch", "transformers"),
     "serve": ("fastapi", "uvicorn", "orjson", "prometheus_client"),

@@ -58,11 +58,11 @@ class Workers:
 
     def alone(self) -> "Workers":
         """For work inside a piece of work: it has one thread, and stops when this does."""
-        return self.quietly().serial()
+        return self.quietly().at_most(1)
 
-    def serial(self) -> "Workers":
+    def at_most(self, threads: int) -> "Workers":
         inner = copy.copy(self)
-        inner.limit = 1
+        inner.limit = min(self.limit or available_cores(), threads)
         return inner
 
     def quietly(self) -> "Workers":

@@ -62,6 +62,12 @@ class Targets:
     right: Integers | None = None
     """If they do, that output. It may be past the last, for a class that only test data has."""
 
+    def matrix(self) -> Floats:
+        """[items, outputs]"""
+        if self.right is not None:
+            return (self.right[:, None] == np.arange(self.outputs)) * np.float32(2) - np.float32(1)
+        return np.stack([self.column(output) for output in range(self.outputs)], axis=1)
+
     def only(self, outputs: Sequence[int]) -> "Targets":
         def column(number: int) -> Floats:
             return self.column(outputs[number])

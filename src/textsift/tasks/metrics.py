@@ -13,7 +13,7 @@ from textsift.arrays import Array, Floats, Mask
 from textsift.tasks.quality import Estimate
 
 Z_95 = 1.959964
-_BINS = 15
+BINS = 15
 _LEAST_PROBABILITY = 1e-15
 
 
@@ -99,11 +99,16 @@ def roc_auc(truth: Mask, scores: Floats) -> Statistic:
     return Statistic(wins.value, influence)
 
 
+def calibration_gaps(confidence: Floats, right: Mask) -> tuple[Array, Array]:
+    """Each row's bin of confidence, and by how many rows each bin is more often right than that."""
+    bins = np.clip(np.ceil(confidence * BINS).astype(np.intp) - 1, 0, BINS - 1)
+    return bins, np.bincount(bins, right - confidence, BINS)
+
+
 def calibration_error(confidence: Floats, right: Mask) -> Statistic:
     """The mean gap between confidence and accuracy, over equal-width bins of confidence."""
-    bins = np.clip(np.ceil(confidence * _BINS).astype(np.intp) - 1, 0, _BINS - 1)
-    gaps = right - confidence
-    return mean(np.sign(np.bincount(bins, gaps, _BINS))[bins] * gaps)
+    bins, gaps = calibration_gaps(confidence, right)
+    return mean(np.sign(gaps)[bins] * (right - confidence))
 
 
 def label_figures(right: int, predicted: int, support: int) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Measured quality, as plain data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from textsift.arrays import Floats
@@ -23,6 +23,10 @@ class Estimate:
     high: float
     influence: Floats | None = field(default=None, repr=False, compare=False)
     """How far each row pulls it, so that two figures from the same rows can be compared."""
+
+    def moved(self, value: float, narrowing: float) -> "Estimate":
+        below, above = (narrowing * abs(end - self.value) for end in (self.low, self.high))
+        return Estimate(value, value - below, value + above)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,10 @@ class Quality:
     @property
     def intervals(self) -> dict[str, tuple[float, float]]:
         return {name: (estimate.low, estimate.high) for name, estimate in self.estimates.items()}
+
+    def without_influences(self) -> "Quality":
+        bare = {name: replace(own, influence=None) for name, own in self.estimates.items()}
+        return Quality(self.rows, bare, self.per_label, self.confusion, self.per_entity)
 
     def to_dict(self) -> dict[str, Any]:
         return {

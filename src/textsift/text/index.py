@@ -2,6 +2,9 @@
 
 A table is an array of slots, each holding the low half of a key above the key's number, with 0
 for empty. The top bits of a key choose where probing starts, so about 50 bits tell keys apart.
+
+A large table is followed by a small *front*, with a copy of its first keys. Those tend to be the
+commonest, and together in a few pages they stay in the processor's caches.
 """
 
 import numpy as np
@@ -13,16 +16,19 @@ from textsift.runtime.workers import Workers
 
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
-_LOOKAHEAD = 24
+_LOOKAHEAD, _RUN = 24, 256
 _KEYS_PER_PART = 1 << 16
 _MOST_PARTS = 256
 _SURELY_SMALL = 1 << 18
+_UNSETTLED = -2
+_FRONT_BITS, _BITS_FOR_A_FRONT = 17, 20
+_FRONT_SHIFT = np.uint64(64 - _FRONT_BITS)
 
 
 @subkernel
 def _probe(slots: Keys, shift: np.uint64, key: np.uint64) -> np.uint64:
     """The slot that holds the key, or the empty one where it belongs."""
-    at, mask, check = key >> shift, np.uint64(len(slots) - 1), key & _LOW_HALF
+    at, mask, check = key >> shift, ~np.uint64(0) >> shift, key & _LOW_HALF
     while min(slots[at], slots[at] >> _HALF ^ check):
         at = at + np.uint64(1) & mask
     return at
@@ -44,14 +50,43 @@ def _insert(
 
 
 @kernel
+def _fill_front(front: Keys, known: Keys, first: int) -> None:
+    for number in range(first, len(known)):
+        key = known[number]
+        front[key >> _FRONT_SHIFT] = front[key >> _FRONT_SHIFT] or key << _HALF | np.uint64(number)
+
+
+@subkernel
+def _glance(slots: Keys, key: np.uint64, shift: np.uint64) -> int:
+    """What a key's first slot says. With no branch on that, many loads can be in flight."""
+    slot = slots[key >> shift]
+    own = slot >> _HALF == key & _LOW_HALF
+    return signed(slot & _LOW_HALF) if own else -1 - (slot != 0)
+
+
+@subkernel
 def look_up(slots: Keys, shift: np.uint64, keys: Keys, count: int, numbers: Integers) -> None:
     """Write the numbers of keys[:count], with -1 for a key that the table lacks."""
-    for position in range(min(count, _LOOKAHEAD)):
-        prefetch(slots, keys[np.uint64(position)] >> shift)
+    front = np.uint64(1) << np.uint64(64) - shift
+    if len(slots) == front:
+        for position in range(count):
+            numbers[np.uint64(position)] = _glance(slots, keys[np.uint64(position)], shift)
+    else:
+        for position in range(count):
+            key = keys[np.uint64(position)]
+            number = _glance(slots[front:], key, _FRONT_SHIFT)
+            numbers[np.uint64(position)] = number if number >= 0 else _UNSETTLED
+            prefetch(slots, key >> shift & np.uint64(number >> 63))
     for position in range(count):
-        prefetch(slots, keys[np.uint64(min(position + _LOOKAHEAD, count - 1))] >> shift)
-        slot = slots[_probe(slots, shift, keys[np.uint64(position)])]
-        numbers[np.uint64(position)] = signed(slot & _LOW_HALF) - (slot == 0)
+        if numbers[np.uint64(position)] == _UNSETTLED:
+            slot = slots[_probe(slots, shift, keys[np.uint64(position)])]
+            numbers[np.uint64(position)] = signed(slot & _LOW_HALF) - (slot == 0)
+
+
+@kernel
+def _look_up_all(slots: Keys, shift: np.uint64, keys: Keys, numbers: Integers) -> None:
+    for start in range(0, len(keys), _RUN):
+        look_up(slots, shift, keys[start:], min(_RUN, len(keys) - start), numbers[start:])
 
 
 class KeyIndex:
@@ -62,9 +97,9 @@ class KeyIndex:
 
     def _allocate(self, capacity: int) -> None:
         bits = (2 * capacity + 1).bit_length()
-        self.slots = np.zeros(1 << bits, np.uint64)
+        self.slots = np.zeros((1 << bits) + ((bits >= _BITS_FOR_A_FRONT) << _FRONT_BITS), np.uint64)
         self.shift = np.uint64(64 - bits)
-        self._known = np.empty(len(self.slots) // 2, np.uint64)
+        self._known = np.empty(1 << bits - 1, np.uint64)
         self.size = 0
 
     @property
@@ -80,14 +115,17 @@ class KeyIndex:
                 self.add(known)
             part = slice(start, start + len(self._known) - self.size)
             start = part.stop
+            before = self.size
             self.size = _insert(
-                self.slots, self.shift, self._known, self.size, keys[part], numbers[part]
+                self.slots, self.shift, self._known, before, keys[part], numbers[part]
             )
+            if len(front := self.slots[2 * len(self._known) :]):
+                _fill_front(front, self.keys[: len(front)], before)
         return numbers
 
     def find(self, keys: Keys) -> Integers:
         numbers = np.empty(len(keys), np.int32)
-        look_up(self.slots, self.shift, keys, len(keys), numbers)
+        _look_up_all(self.slots, self.shift, keys, numbers)
         return numbers
 
 

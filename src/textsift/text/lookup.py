@@ -14,7 +14,7 @@ _FEW_BYTES = 1 << 13
 def lookup_buffers(
     texts: Texts, ngrams: Ngrams
 ) -> tuple[tuple[Array, Integers, Keys, Keys, Keys, Keys], Integers]:
-    """The `buffers` and `found` of `find_features`."""
+    """The `buffers` and `found` of `find_keys`."""
     few = len(texts.data) < _FEW_BYTES
     longest = len(texts.data) if few else int(texts.lengths.max(initial=0))
     buffers = term_buffers(longest, ngrams.terms_per_token + 2 * len(ngrams.characters))
@@ -22,36 +22,42 @@ def lookup_buffers(
 
 
 @subkernel
-def find_features(
+def find_keys(
     data: Array,
     start: int,
     end: int,
     table: Array,
     settings: tuple[int, int, bool, bool],
-    character_bits: int,
+    spelling: tuple[int, int],
     slots: Keys,
     shift: np.uint64,
     buffers: tuple[Array, Integers, Keys, Keys, Keys, Keys],
     found: Integers,
-) -> tuple[int, int]:
-    """Put the features in `found`. Returns how many there are, and the text's size.
+) -> tuple[int, int, int, int]:
+    """Put the terms and then the character n-grams in buffers[4], and their numbers in `found`.
 
-    Unless terms repeat, a known word's weights include its character n-grams, so it is not spelled.
+    An unknown key has the number -1. Returns (tokens, terms, keys, size).
     """
     points, bounds, words, places, keys, seen = buffers
-    _, word_count, term_count, size = find_terms(
+    tokens, word_count, term_count, size = find_terms(
         data, start, end, table, settings, points, bounds, words, places, keys, seen
     )
     look_up(slots, shift, keys, term_count, found)
-    count, repeats = term_count, settings[3]
+    count, (character_bits, folded) = term_count, spelling
     for word in range(word_count if character_bits else 0):
-        if repeats or found[np.uint64(word)] < 0:
+        if np.uint32(found[np.uint64(word)]) >= folded:
             token = signed(places[word])
             first, last = signed(bounds[token - 1]), signed(bounds[token])
             count = spell(points, first, last, character_bits, keys, places, count)
     look_up(slots, shift, keys[term_count:], count - term_count, found[term_count:])
+    return tokens, term_count, count, size
+
+
+@subkernel
+def keep_known(found: Integers, count: int) -> int:
+    """Close up the numbers in found[:count] that are not -1, and return how many they are."""
     kept = np.uint64(0)
     for position in range(count):
         feature = found[kept] = found[np.uint64(position)]
         kept += np.uint64(feature >= 0)
-    return signed(kept), size
+    return signed(kept)

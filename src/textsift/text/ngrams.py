@@ -8,6 +8,7 @@ length plus one, up to 64 each.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ _SHORT_WORD, _RECENT_NGRAMS = 12, 96
 _LARGEST_WORD_SIZE = 64
 _SLOTS_PER_TOKEN = 8
 _ROOMY_SLOTS = 1 << 16
+_ALL = 1 << 31
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class Ngrams:
     repeats: bool = False
     """Whether a word or n-gram is a term each time that it occurs, and not just the first."""
     punctuation: bool = True
+    folded: int | None = None
+    """A word's weights include its character n-grams if its number is below this. By default that
+    is all of the words or, if terms repeat, none."""
 
     @classmethod
     def from_json(cls, settings: Mapping[str, Any]) -> "Ngrams":
@@ -54,7 +59,9 @@ class Ngrams:
         ):
             raise ValueError("its n-grams are too long")
         flags = (bool(settings[name]) for name in ("edges", "repeats", "punctuation"))
-        return cls(words, characters, pairs, *flags)
+        edges, repeats, punctuation = flags
+        folded = None if settings.get("folded") is None else int(settings["folded"]) % _ALL
+        return cls(words, characters, pairs, edges, repeats, punctuation, folded)
 
     @property
     def table(self) -> Array:
@@ -71,6 +78,12 @@ class Ngrams:
     @property
     def character_bits(self) -> int:
         return sum(1 << length for length in self.characters)
+
+    @cached_property
+    def spelling(self) -> tuple[int, int]:
+        """The `character_bits`, and the first number of a word that must be spelled."""
+        usual = 0 if self.repeats else _ALL
+        return self.character_bits, usual if self.folded is None else self.folded
 
 
 def term_buffers(
@@ -89,6 +102,15 @@ def term_buffers(
 def extend(ngram: np.uint64, word: np.uint64) -> np.uint64:
     """The key of an n-gram followed by one more word."""
     return (ngram << np.uint64(23) | ngram >> np.uint64(41)) * HASH_FACTOR + word | np.uint64(1)
+
+
+@subkernel
+def fingerprint(words: Keys, tokens: int) -> np.uint64:
+    """Equal for texts with the same tokens, as `scan` leaves them in `words`."""
+    key = HASH_SEED
+    for token in range(1, tokens + 1):
+        key = extend(key, words[np.uint64(token)])
+    return mix(key)
 
 
 @subkernel

@@ -8,9 +8,9 @@ from textsift.arrays import Array, Integers, Keys
 from textsift.runtime.jit import kernel, signed
 from textsift.runtime.scratch import Scratch
 from textsift.runtime.workers import Workers
-from textsift.text.ngrams import Ngrams, extend, find_terms, term_buffers
+from textsift.text.ngrams import Ngrams, find_terms, fingerprint, term_buffers
 from textsift.text.texts import Texts, cut
-from textsift.text.tokens import HASH_SEED, POINTS_PER_BYTE, mix
+from textsift.text.tokens import POINTS_PER_BYTE
 from textsift.text.words import SPACE, Words
 
 _RECENT_WORDS = 1 << 15
@@ -69,10 +69,7 @@ def _collect(
         )
         key_count += count
         rows[0, row], rows[1, row], rows[2, row] = count, distinct_words, size
-        fingerprint = HASH_SEED
-        for token in range(1, tokens + 1):
-            fingerprint = extend(fingerprint, words[np.uint64(token)])
-        fingerprints[row] = mix(fingerprint)
+        fingerprints[row] = fingerprint(words, tokens)
         for word in range(distinct_words):
             key = terms[np.uint64(word)]
             slot = key >> np.uint64(32) & np.uint64(_RECENT_WORDS - 1)

@@ -17,6 +17,7 @@ from itertools import pairwise
 import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
+from textsift.runtime.bytes import load_eight
 from textsift.runtime.jit import kernel, signed, subkernel
 from textsift.text.texts import Texts
 
@@ -25,9 +26,12 @@ POINT = (1 << 21) - 1
 POINTS_PER_BYTE = 2
 
 _KIND_SHIFT = 29
+_BEGINS = np.uint64(1 << LETTER | 1 << SINGLE | 1 << SINGLE + 4)
+"""The kinds that begin a token: outside a word, and four bits higher inside one."""
 _CODE_POINTS = 0x110000
 _REPLACEMENT_CHARACTER = 0xFFFD
 _DOT_ABOVE = 0x307
+_HIGH_BITS = np.uint64(0x8080808080808080)
 _LONGEST_RUN_OF_MARKS = 30  # The bound of Unicode's Stream-Safe Text Format.
 
 _FIRST_LEAD, _FIRST_VOWEL, _BEFORE_FIRST_TAIL, _FIRST_SYLLABLE = 0x1100, 0x1161, 0x11A7, 0xAC00
@@ -110,6 +114,11 @@ def fold(data: Array, at: int, end: int, table: Array, entries: Array) -> int:
     while at < end:
         point = signed(data[np.uint64(at)])
         if point < 0x80:
+            if at + 8 <= end and not load_eight(data, at) & _HIGH_BITS:
+                for next_ in range(8):
+                    entries[np.uint64(count + next_)] = table[data[np.uint64(at + next_)]]
+                at, count = at + 8, count + 8
+                continue
             entries[np.uint64(count)] = table[np.uint64(point)]
             at += 1
             count += 1
@@ -154,23 +163,22 @@ def scan(
     Token t, counted from 1, is points[bounds[t - 1] : bounds[t]] and hashes to words[t].
     """
     one = np.uint64(1)
-    tokens = kept = np.uint64(0)
-    in_word = after_i = False
+    tokens = kept = in_word = np.uint64(0)
     value = HASH_SEED
     bounds[0] = 0
     # Word ends are unpredictable, so the loop stores at every step instead of branching.
     for position in range(fold(data, start, end, table, points)):
-        entry = points[np.uint64(position)]
-        kind, point = entry >> _KIND_SHIFT, np.uint64(entry & POINT)
-        if point == _DOT_ABOVE and after_i:  # Turkish İ folds to i and a second dot.
-            continue
-        begins = np.uint64((kind == SINGLE) | (kind == LETTER) & (not in_word))
-        in_word, after_i, visible = kind == LETTER, point == 0x69, np.uint64(kind != SPACE)
+        entry = np.uint64(points[np.uint64(position)])
+        kind, point = entry >> np.uint64(_KIND_SHIFT), entry & np.uint64(POINT)
+        if point == _DOT_ABOVE and in_word and points[kept - one] == 0x69:
+            continue  # Turkish İ folds to i and a second dot.
+        begins = _BEGINS >> (kind + in_word) & one
+        in_word, visible = np.uint64(4 * (kind == LETTER)), np.uint64(kind != SPACE)
         tokens += begins
-        value = (value & begins - one ^ point ^ HASH_SEED) * HASH_FACTOR
+        value = (value & begins - one ^ (point ^ HASH_SEED)) * HASH_FACTOR
         points[kept] = point
         kept += visible
-        words[tokens * visible] = value
+        words[tokens & np.uint64(0) - visible] = value
         bounds[tokens] = kept
     for token in range(tokens):
         words[token + one] = mix(words[token + one])

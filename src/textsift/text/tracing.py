@@ -146,7 +146,7 @@ def _trace(
     ends: Integers,
     table: Array,
     settings: tuple[int, int, bool, bool],
-    character_bits: int,
+    spelling: tuple[int, int],
     slots: Keys,
     shift: np.uint64,
     buffers: tuple[Array, Integers, Keys, Keys, Keys, Keys],
@@ -156,8 +156,9 @@ def _trace(
     term_keys: Keys,
     found: Integers,
 ) -> tuple[int, int]:
-    """As `find_features`, but it keeps where each came from."""
+    """As `find_keys`, but it keeps where each came from."""
     points, bounds, words, places, keys, seen = buffers
+    character_bits, folded = spelling
     done = size = signed(0)
     for row in range(len(starts)):
         tokens, word_count, count, sizes[row] = find_terms(
@@ -178,7 +179,7 @@ def _trace(
                 more >= PAIRED,
             )
         for word in range(word_count if character_bits else 0):
-            if settings[3] or numbers[word] < 0:
+            if np.uint32(numbers[word]) >= folded:
                 token = signed(places[word])
                 end = spell(
                     points,
@@ -211,7 +212,7 @@ def trace(texts: Texts, ngrams: Ngrams, index: KeyIndex) -> Trace:
         texts.ends,
         ngrams.table,
         ngrams.term_settings,
-        ngrams.character_bits,
+        ngrams.spelling,
         index.slots,
         index.shift,
         *lookup_buffers(texts, ngrams),

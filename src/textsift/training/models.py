@@ -62,6 +62,7 @@ class Family:
     one_split_from: float = math.inf
     """With so many rows, it is validated on one held-out split unless --folds is given."""
     stops_early: bool = False
+    streams: bool = False
     extra: str | None = None
     """What must be installed."""
     blends: bool = False
@@ -71,14 +72,14 @@ class Family:
 def _textbook(material: Material, variants: Sequence[Any]) -> Learner:
     from textsift.learners.textbook.learner import TextbookLearner
 
-    return TextbookLearner(material.inputs, material.targets, variants, material.workers)
+    return TextbookLearner(material, variants)
 
 
 def _linear(material: Material, variants: Sequence[Any]) -> Learner:
     inputs = material.inputs
     if (inputs.columns is not None and not inputs.texts.lengths.any()) or variants[0].counted:
         return _textbook(material, variants)
-    return LinearLearner(inputs, material.targets, variants, material.seed, material.workers)
+    return LinearLearner(material, variants)
 
 
 def _auto(material: Material, _: Sequence[Any]) -> Learner:
@@ -104,11 +105,11 @@ def _neural(options: type, tasks: tuple[str, ...] = _WHOLE_TEXTS) -> Family:
 
 
 FAMILIES = {
-    "auto": Family(NoOptions, _auto, _WHOLE_TEXTS, searches=True),
-    "linear": Family(LinearOptions, _linear, _WHOLE_TEXTS),
-    "nb": Family(BayesOptions, _textbook, _CLASSES, textbook=True),
-    "logistic": Family(LogisticOptions, _textbook, _CLASSES, textbook=True),
-    "ridge": Family(RidgeOptions, _textbook, _WHOLE_TEXTS, textbook=True),
+    "auto": Family(NoOptions, _auto, _WHOLE_TEXTS, searches=True, streams=True),
+    "linear": Family(LinearOptions, _linear, _WHOLE_TEXTS, streams=True),
+    "nb": Family(BayesOptions, _textbook, _CLASSES, textbook=True, streams=True),
+    "logistic": Family(LogisticOptions, _textbook, _CLASSES, textbook=True, streams=True),
+    "ridge": Family(RidgeOptions, _textbook, _WHOLE_TEXTS, textbook=True, streams=True),
     "crf": Family(CrfOptions, CrfLearner, ("tagging",), one_split_from=300, stops_early=True),
     "mlp": _neural(networks.MlpOptions),
     "cnn": _neural(networks.CnnOptions),
@@ -133,7 +134,7 @@ FAMILIES = {
 }
 
 
-def model_for(name: Any, task: str) -> Any:
+def model_for(name: Any, task: str | None) -> Any:
     return "crf" if (name, task) == ("auto", "tagging") else name
 
 

@@ -9,7 +9,7 @@ from textsift.arrays import Array, Integers, Keys
 from textsift.data.examples import Examples, Inputs
 from textsift.data.label_names import places_among
 from textsift.errors import TextsiftError, listed, notify
-from textsift.learners.protocol import Learner, Material
+from textsift.learners.protocol import Learner, Material, Whole
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Answers, Head, Targets, Task
 from textsift.text.cleaning import STEPS, Cleaning
@@ -25,7 +25,7 @@ _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE = 8, 1 << 18, 1 << 22
 _FOLDS_TO_RANK = 3
 
 
-def _cleaned(texts: Texts, cleaning: Cleaning, workers: Workers) -> Texts:
+def cleaned(texts: Texts, cleaning: Cleaning, workers: Workers) -> Texts:
     if not cleaning:
         return texts
     pieces = cut(texts.lengths, _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE)
@@ -105,24 +105,27 @@ class Rows:
         if self.inputs.bounds is not None:
             return Forms.of(self.inputs.texts).fingerprints(self.inputs.bounds)
         return Sequences.of(
-            _cleaned(self.inputs.texts, strongest, workers), punctuation=False
+            cleaned(self.inputs.texts, strongest, workers), punctuation=False
         ).fingerprints
 
-    def learner(self, candidates: Sequence[Candidate], workers: Workers) -> Learner:
+    def learner(
+        self, candidates: Sequence[Candidate], workers: Workers, whole: Whole | None = None
+    ) -> Learner:
         """For candidates whose options have the same `reading`."""
         first, variants = candidates[0], [one.options for one in candidates]
 
-        def cleaned(inputs: Inputs) -> Inputs:
-            return replace(inputs, texts=_cleaned(inputs.texts, first.options.cleaning, workers))
+        def ready(inputs: Inputs) -> Inputs:
+            return replace(inputs, texts=cleaned(inputs.texts, first.options.cleaning, workers))
 
-        dev = self.dev and (cleaned(self.dev[0]), self.dev[1])
+        dev = self.dev and (ready(self.dev[0]), self.dev[1])
         material = Material(
-            cleaned(self.inputs),
+            ready(self.inputs),
             self.targets,
             dev,
             self.settings.seed,
             self.settings.device,
             workers,
+            whole,
         )
         return first.family.learner(material, variants)
 

@@ -1,12 +1,15 @@
 """From a dataset to a model, with the record of how it was made."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
+from textsift.arrays import Integers
 from textsift.data.dataset import Dataset
-from textsift.errors import TextsiftError, listed, quoted
+from textsift.errors import TextsiftError, listed, notify, quoted
 from textsift.model.coefficients import coefficients
 from textsift.model.correction import MOST_CLASSES, Correction, as_questions
 from textsift.model.familiar import Familiar
@@ -16,17 +19,40 @@ from textsift.runtime.workers import Workers
 from textsift.tasks import TASKS
 from textsift.tasks.base import Task
 from textsift.training.blending import blend
+from textsift.training.certify import Wish, certify, set_aside
 from textsift.training.checks import check_trainable
 from textsift.training.fit import Fitted, calibrated, calibrates, learn
 from textsift.training.heads import Judged
-from textsift.training.models import Candidate
+from textsift.training.models import Candidate, model_for
 from textsift.training.rows import Rows
 from textsift.training.settings import Settings
 from textsift.version import __version__
 
-_FIXED_BYTES, _BYTES_PER_OUTPUT = 4700, 210
+_FIXED_BYTES, _BYTES_PER_OUTPUT = 4730, 210
 _MOST_CLASSES_WHEN_SHRUNK = 5
 _FEWEST_FEATURES, _BYTES_PER_FEATURE = 50, 8
+_BYTES_FOR_A_PROMISE = 350
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked to have trained."""
+
+    model: Any
+    options: Mapping[str, object] | None
+    settings: Settings
+    wish: Wish | None = None
+    time_limit: float | None = None
+
+    def candidate(self, task: str | None) -> Candidate:
+        return Candidate.of(model_for(self.model, task), self.options)
+
+
+@dataclass(frozen=True)
+class Trained:
+    dataset: Dataset
+    model: Model
+    fitted: Fitted
 
 
 def _room_for_scorer(
@@ -71,12 +97,41 @@ def prepare(
     ), room
 
 
-def fit_candidate(
-    rows: Rows, candidate: Candidate, room: int | None, time_limit: float | None, workers: Workers
-) -> Fitted:
+def training_rows(
+    dataset: Dataset, dev: Dataset | None, order: Order, workers: Workers
+) -> tuple[Rows, int | None, Integers]:
+    """As `prepare`, and the places of the rows that are left out to certify a promise."""
+    candidate, settings = order.candidate(dataset.task), order.settings
+    if not settings.folds and candidate.family.searches:
+        raise TextsiftError(
+            f"The model {order.model!r} chooses its settings on folds, so it cannot have "
+            "--folds 0. Give more, or one that does not, such as --model linear."
+        )
+    rows, room = prepare(dataset, dev, [candidate], settings)
+    if not settings.folds:
+        notify("With --folds 0 the model has no validation or calibration.")
+    if order.wish is None:
+        return rows, room, np.empty(0, np.intp)
+    room = room and room - _BYTES_FOR_A_PROMISE * (2 + len(order.wish.watched(rows.task)))
+    kept, aside = set_aside(rows, candidate, workers)
+    stopping = None if dev is None else dev.examples
+    return Rows.shuffled(dataset.examples, rows.task, settings, stopping, kept), room, aside
+
+
+def train_in_memory(
+    dataset: Dataset, dev: Dataset | None, order: Order, workers: Workers
+) -> Trained:
+    candidate = order.candidate(dataset.task)
+    rows, room, aside = training_rows(dataset, dev, order, workers)
     if candidate.family.blends:
-        return blend(rows, candidate, time_limit, workers)
-    return calibrated(rows, candidate, learn(rows, candidate, None, room, workers), workers)
+        fitted = blend(rows, candidate, order.time_limit, workers)
+    else:
+        fitted = calibrated(rows, candidate, learn(rows, candidate, None, room, workers), workers)
+    model = assemble(dataset, rows, fitted)
+    if order.wish is not None:
+        workers.begin("Certifying")
+        certify(model, dataset.examples, aside, order.wish, workers.limit)
+    return Trained(dataset, model, fitted)
 
 
 def _correction(rows: Rows, judged: Judged | None) -> Correction | None:

@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -39,6 +40,27 @@ class Tried:
         defined = values[~np.isnan(values)]
         return float(defined.mean()) if len(defined) else math.nan
 
+    def merit(self, metric: str, without: int | None = None) -> float:
+        mean = math.nan if self.error else self.mean(without)
+        return -math.inf if math.isnan(mean) else merit(metric, mean)
+
+
+def ranked(tried: Iterable[Tried], metric: str) -> list[Tried]:
+    """The best first. It is an error if none has a result."""
+    found = sorted(tried, key=lambda own: (-own.merit(metric), bool(own.error), own.number))
+    if found[0].error:
+        raise found[0].error
+    if math.isnan(found[0].mean()):
+        raise TextsiftError(f"No fold has the rows to measure {metric}. Choose another --metric.")
+    return found
+
+
+def finalists(tried: Sequence[Tried], metric: str) -> list[int]:
+    """Of ranked candidates the best, and for each fold the best on the others."""
+    folds = range(len(tried[0].by_fold))
+    best = (max(tried, key=partial(Tried.merit, metric=metric, without=fold)) for fold in folds)
+    return sorted({tried[0].number, *(own.number for own in best)})
+
 
 @dataclass(frozen=True)
 class _Leader:
@@ -58,7 +80,7 @@ class Tuned:
     """For each row, in the data's order."""
 
 
-class _Contest:
+class Contest:
     """Keeps the best candidate so far, and for each fold the answers of the best on the others."""
 
     def __init__(
@@ -82,7 +104,7 @@ class _Contest:
         self.unbiased: dict[int, tuple[float, Answered]] = {}
 
     def merit(self, tried: Tried, without: int | None = None) -> float:
-        return -math.inf if math.isnan(mean := tried.mean(without)) else merit(self.metric, mean)
+        return tried.merit(self.metric, without)
 
     def _value(self, answered: Answered) -> float:
         return answered.measure(self.rows.task).metrics.get(self.metric, math.nan)
@@ -118,17 +140,17 @@ class _Contest:
         self.tried.append(Tried(number, 0.0, np.empty(0), math.nan, error))
 
 
-def _by_reading(candidates: Sequence[Candidate]) -> Iterator[list[int]]:
+def by_reading(candidates: Sequence[Candidate], numbers: Sequence[int]) -> list[list[int]]:
     groups: dict[object, list[int]] = {}
-    for number, candidate in enumerate(candidates):
-        groups.setdefault(candidate.options.reading, []).append(number)
-    return iter(groups.values())
+    for number in numbers:
+        groups.setdefault(candidates[number].options.reading, []).append(number)
+    return list(groups.values())
 
 
-def _run(contest: _Contest, deadline: float) -> None:
+def _run(contest: Contest, entrants: Sequence[int], deadline: float) -> None:
     """The deadline applies once one candidate has a result."""
     workers, candidates = contest.workers, contest.candidates
-    for numbers in _by_reading(candidates):
+    for numbers in by_reading(candidates, entrants):
         workers.check()
         workers.begin("Finding features")
         try:
@@ -148,26 +170,35 @@ def _run(contest: _Contest, deadline: float) -> None:
         workers.stop_at(deadline if contest.leader else math.inf)
 
 
-def tune(
+def try_out(
     rows: Rows,
     candidates: Sequence[Candidate],
+    entrants: Sequence[int],
     metric: str,
     deadline: float,
     scorer_bytes: int | None,
     workers: Workers,
-) -> Tuned:
-    contest = _Contest(rows, candidates, metric, scorer_bytes, workers)
+) -> Contest:
+    """The folds are the same whichever of the candidates are the `entrants`."""
+    contest = Contest(rows, candidates, metric, scorer_bytes, workers)
     if len({candidate.options.reading for candidate in candidates}) > 1:
         contest.folds = rows.folds(rows.common_fingerprints(candidates, workers), candidates)
     with suppress(TimeoutError):
-        _run(contest, deadline)
+        _run(contest, entrants, deadline)
     workers.stop_at(math.inf)
-    best, folds = contest.leader, contest.folds
-    if best is None or folds is None:
-        raise next(tried.error for tried in contest.tried if tried.error)
-    if math.isnan(best.tried.mean()):
-        raise TextsiftError(f"No fold has the rows to measure {metric}. Choose another --metric.")
+    return contest
 
+
+def fit_best(contest: Contest) -> Tuned:
+    rows, candidates, scorer_bytes, workers = (
+        contest.rows,
+        contest.candidates,
+        contest.scorer_bytes,
+        contest.workers,
+    )
+    tried, best, folds = ranked(contest.tried, contest.metric), contest.leader, contest.folds
+    assert best is not None
+    assert folds is not None
     workers.begin("Fitting the best")
     candidate = candidates[best.tried.number]
     trial = final_trial(rows, candidate, best.choice)
@@ -176,5 +207,4 @@ def tune(
     validation = replace(Validation.of(rows, folds, answered), judged=best.judged)
     recipes = list(map(best.learner.describe, best.choice.recipes))
     fitted = Fitted.of(rows, candidate, recipes, best.choice, final, best.head, validation)
-    ranked = sorted(contest.tried, key=lambda tried: -contest.merit(tried))
-    return Tuned(fitted, ranked, folds.fold_of[np.argsort(rows.order)])
+    return Tuned(fitted, tried, folds.fold_of[np.argsort(rows.order)])

@@ -43,6 +43,8 @@ def training_lines(report: Report) -> Iterator[tuple[str, str]]:
     yield "Model", model + ("" if report["calibrated"] or not labels else ", not calibrated")
     for recipe in report["recipes"]:
         yield "", _recipe(recipe)
+    if sampled := report.get("sample_rows"):
+        yield "Streamed", f"every row, from a start on a sample of {sampled:,}"
     if vectors := report.get("vectors"):
         size = f"{vectors['words']:,} words of {vectors['dimensions']:,} dimensions"
         yield (
@@ -143,6 +145,8 @@ def how_validated(report: Report) -> str:
     folds = f"{report['folds']} {_VALIDATION[report['validation']]}"
     if report["folds"] == 1 and report["validation"] != "date":
         folds = "one held-out split"
+    if "sample_rows" in report:
+        unbiased = ""
     return f"Out-of-fold quality{shrunk}: {folds}, {rows}{unbiased}"
 
 

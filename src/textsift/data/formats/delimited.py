@@ -119,15 +119,16 @@ def read_delimited(file: TextFile, options: FileOptions) -> Table:
     header = find_header(file.name, _first_rows(file, separator, quoting), options)
 
     def batches() -> Iterator[pl.DataFrame]:
-        short: list[int] = []
+        short, lines = 0, list[int]()
         for rows in _data_rows(file, separator, quoting, header):
             frame = pl.DataFrame({name: rows.column(at) for at, name in enumerate(header.columns)})
             yield header.without_repeats(frame, file.name)
-            short += rows.lines[rows.widths < named].tolist()
+            own = rows.lines[rows.widths < named]
+            short, lines = short + len(own), [*lines, *own[:5].tolist()][:5]
         if short:
             notify(
-                f"{file.name} has {counted(len(short), 'row')} with too few cells, read as if the "
-                f"rest were blank: see line {listed(short, most=5)}."
+                f"{file.name} has {counted(short, 'row')} with too few cells, read as if the "
+                f"rest were blank: see line {listed(lines)}{' and others' * (short > 5)}."
             )
 
     named = len(header.columns)

@@ -22,7 +22,13 @@ def _sum_spellings(
 
 
 def export(
-    vocabulary: Vocabulary, features: Integers, weights: Floats, bias: Floats, *, coarse: bool
+    vocabulary: Vocabulary,
+    features: Integers,
+    weights: Floats,
+    bias: Floats,
+    *,
+    coarse: bool,
+    fold: bool,
 ) -> LinearScorer:
     """weights: [outputs, len(features)], for features in rising order.
 
@@ -34,7 +40,7 @@ def export(
     padded[:count] = weights.T
     terms = features[: np.searchsorted(features, vocabulary.term_count)]
     spelled = len(terms) < count
-    if spelled:
+    if spelled and fold:
         row_of = np.full(len(vocabulary.keys), count, np.int32)
         row_of[features] = np.arange(count)
         starts, ends = vocabulary.spelling_spans[terms].T
@@ -44,6 +50,7 @@ def export(
         _sum_spellings(starts[words], ends[words], rows, padded.ravel(), outputs, sums)
         padded[words] += sums[:, :outputs]
     ngrams = vocabulary.ngrams if spelled else replace(vocabulary.ngrams, characters=())
+    ngrams = ngrams if fold else replace(ngrams, folded=0)
     return LinearScorer.rounded(
         ngrams, vocabulary.keys[features], padded[:count], bias, coarse=coarse
     )

@@ -1,12 +1,12 @@
 """The linear learner: runs trials as lanes of the solver."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from textsift.arrays import Floats, Integers, Keys
-from textsift.data.examples import Inputs
 from textsift.errors import notify
 from textsift.learners.additive import AdditiveScorer, names_to_keep, room_for_features
 from textsift.learners.columns import ColumnFeatures
@@ -21,8 +21,7 @@ from textsift.learners.linear.recipes import (
     neighbours,
 )
 from textsift.learners.profile import Profile
-from textsift.learners.protocol import LOG_ODDS_PER_MARGIN, Outcome, Trial
-from textsift.runtime.workers import Workers
+from textsift.learners.protocol import LOG_ODDS_PER_MARGIN, Material, Outcome, Trial
 from textsift.tasks.base import Scores, Targets
 from textsift.text.names import Names
 
@@ -35,27 +34,30 @@ _KEY_BYTES = 8
 
 
 class LinearLearner:
-    def __init__(
-        self,
-        inputs: Inputs,
-        targets: Targets,
-        variants: Sequence[LinearOptions],
-        seed: int,
-        workers: Workers,
-    ) -> None:
-        self._inputs, self._seed, self._workers = inputs, seed, workers
+    def __init__(self, material: Material, variants: Sequence[LinearOptions]) -> None:
+        inputs, targets, workers, whole = (
+            material.inputs,
+            material.targets,
+            material.workers,
+            material.whole,
+        )
+        self._inputs, self._seed, self._workers = inputs, material.seed, workers
         profile = Profile.of(inputs.texts, targets)
+        profile = replace(profile, size=whole.size) if whole else profile
+        # Folded weights are quicker to go on from, but no longer share what a spelling teaches.
+        self._fold = not whole or profile.vast
         self._tolerance = _FINE_TOLERANCE if profile.size < _SMALL_CORPUS else _TOLERANCE
         self._recipes = [default_recipe(profile, options) for options in variants]
         min_df = min(recipe.limits.surely_needs(len(inputs)) for recipe in self._recipes)
         limit = min(_MOST_FEATURES, _MOST_WEIGHTS // targets.outputs) // 2
+        limit = min(limit, whole.most_features // 2) if whole else limit
         columns = ColumnFeatures(inputs, units="standard") if inputs.columns else None
         ngrams = choose_features(profile, variants[0])
         self._corpus = Corpus(inputs.texts, columns, ngrams, min_df, limit, workers)
         self._vocabulary = self._corpus.vocabulary
         if not len(self._vocabulary.keys):
             raise self._recipes[0].limits.leave_nothing(len(inputs))
-        if self._vocabulary.term_count == limit:
+        if self._vocabulary.term_count == limit and not whole:
             notify(f"Kept the {limit:,} commonest words and phrases, to bound the model's size.")
 
     @property
@@ -66,7 +68,8 @@ class LinearLearner:
         return self._recipes
 
     def neighbours(self, recipe: Recipe, outputs: int) -> list[Recipe]:
-        return neighbours(recipe, outputs)
+        spelled = bool(self._vocabulary.ngrams.characters)
+        return [own for own in neighbours(recipe, outputs) if spelled or not own.char_weight]
 
     def describe(self, recipe: Recipe) -> dict[str, Any]:
         ngrams = self._vocabulary.ngrams
@@ -151,7 +154,7 @@ class LinearLearner:
             features, weights = features[used], weights[:, used]
         columns = self._corpus.columns
         scorer = AdditiveScorer(
-            export(self._vocabulary, features, weights, fit.bias, coarse=shrink),
+            export(self._vocabulary, features, weights, fit.bias, coarse=shrink, fold=self._fold),
             None if columns is None else columns.weights(fit.weights[:, count:].T),
             self._names(features, trial.recipes[0].explicit, max_bytes)
             if trial.keep

@@ -84,12 +84,13 @@ def _overridden(usual: dict[str, Any], options: LinearOptions) -> list[Any]:
 def choose_features(corpus: Profile, options: LinearOptions) -> Ngrams:
     """The n-grams: as rich as pays for its time."""
     quick, short = corpus.size * corpus.outputs < _SMALL_JOB, corpus.mean_length < _SHORT_TEXT
-    trigrams = corpus.unspaced or (not corpus.large_alphabet and (quick or corpus.outputs == 1))
+    cheap = quick or (corpus.outputs == 1 and not corpus.vast)
+    trigrams = corpus.unspaced or (cheap and not corpus.large_alphabet)
     spelling = (3, 4, 5) if quick else (2, 4) if short else (4,)
     usual = {
         "ngrams": 3 if trigrams else 2,
         # One Hangul syllable says as much as two or three Latin letters.
-        "chars": (2, 3) if corpus.large_alphabet else spelling,
+        "chars": (2, 3) if corpus.large_alphabet else () if corpus.vast else spelling,
         # Many classes of short texts differ by which words meet: card and lost, card and fee.
         "pairs": 6 if quick and short and corpus.exclusive and corpus.outputs > _FEW_OUTPUTS else 0,
     }
@@ -119,7 +120,8 @@ def default_recipe(corpus: Profile, options: LinearOptions) -> Recipe:
     )
     min_df = 1 if corpus.size < _TINY_CORPUS else min(2 + corpus.size // _BYTES_PER_MIN_DF, 5)
     recipe = Recipe(weighting, cost, char_weight, options.limits(min_df), options.explicit)
-    return replace(recipe, char_weight=0.0) if options.chars == () else recipe
+    spelled = choose_features(corpus, options).characters
+    return recipe if spelled else replace(recipe, char_weight=0.0)
 
 
 def neighbours(default: Recipe, outputs: int) -> list[Recipe]:

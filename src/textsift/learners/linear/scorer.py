@@ -11,7 +11,7 @@ from textsift.runtime.jit import kernel, subkernel
 from textsift.runtime.lanes import LANES, load, prefetch, splat, store
 from textsift.tasks.base import Scores
 from textsift.text.index import KeyIndex
-from textsift.text.lookup import find_features, lookup_buffers
+from textsift.text.lookup import find_keys, keep_known, lookup_buffers
 from textsift.text.ngrams import Ngrams
 from textsift.text.texts import Texts
 
@@ -34,7 +34,7 @@ def _score(
     ends: Integers,
     table: Array,
     settings: tuple[int, int, bool, bool],
-    character_bits: int,
+    spelling: tuple[int, int],
     slots: Keys,
     shift: np.uint64,
     weights: Floats,
@@ -47,18 +47,10 @@ def _score(
 ) -> None:
     """`weights` is [features, width], flat. It, `bias` and the rows of `logits` end in padding."""
     for row in range(len(starts)):
-        count, size = find_features(
-            data,
-            starts[row],
-            ends[row],
-            table,
-            settings,
-            character_bits,
-            slots,
-            shift,
-            buffers,
-            found,
+        _, _, count, size = find_keys(
+            data, starts[row], ends[row], table, settings, spelling, slots, shift, buffers, found
         )
+        count = keep_known(found, count)
         for position in range(count):
             prefetch(weights, found[np.uint64(position)] * width)
         known[row] = count > 0
@@ -73,7 +65,6 @@ class LinearScorer:
 
     def __init__(self, ngrams: Ngrams, keys: Keys, stored: Array, steps: Floats, bias: Floats):
         self.ngrams, self.keys, self._stored, self._steps = ngrams, keys, stored, steps
-        self._character_bits = ngrams.character_bits
         self.index = KeyIndex(len(keys))
         self.index.add(keys)
         self._bias = np.concatenate([bias, np.zeros(-len(bias) % LANES, np.float32)])
@@ -83,6 +74,9 @@ class LinearScorer:
         if stored.dtype == np.int8:
             weights *= np.abs(weights)
         weights *= steps
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.ngrams, self.keys, self._stored, self._steps, self.bias)
 
     @classmethod
     def rounded(
@@ -117,7 +111,7 @@ class LinearScorer:
             texts.ends,
             self.ngrams.table,
             self.ngrams.term_settings,
-            self._character_bits,
+            self.ngrams.spelling,
             self.index.slots,
             self.index.shift,
             self._weights,

@@ -48,7 +48,7 @@ def running(workers: Workers) -> Iterator[Workers]:
     before = torch.get_num_threads()
     torch.set_num_threads(workers.limit or before)
     try:
-        yield workers.serial()
+        yield workers.at_most(1)
     except RuntimeError as error:
         if isinstance(error, torch.OutOfMemoryError) or any(
             sign in str(error) for sign in ("allocate memory", "out of memory")

@@ -8,17 +8,17 @@ from textsift.arrays import Floats
 from textsift.learners.textbook.blocks import Block, Part
 from textsift.runtime.workers import Workers
 
-_LEAST_ALPHA = 1e-10
+LEAST_ALPHA = 1e-10
 """With none at all, a text whose words each rule out a class would have no probabilities."""
 
 
 def fit_bayes(block: Block, parts: Sequence[Part], workers: Workers) -> tuple[list[Floats], Floats]:
     """The weights of each part, and the bias. Those of competing classes add up to zero."""
-    alpha = max(block.recipe.alpha, _LEAST_ALPHA)
+    alpha = max(block.recipe.alpha, LEAST_ALPHA)
 
     def logs(sign: int) -> list[Floats]:
         rows = np.einsum("icl,icl->cl", block.costs, block.goals == sign, dtype=np.float64)
-        return [*block.log_shares(parts, sign, alpha, workers), np.log(rows + _LEAST_ALPHA)]
+        return [*block.log_shares(parts, sign, alpha, workers), np.log(rows + LEAST_ALPHA)]
 
     inside = logs(1)
     if block.compete:

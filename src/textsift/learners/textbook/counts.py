@@ -34,10 +34,12 @@ def _count(terms: Terms, vocabulary: Vocabulary, scratch: Scratch) -> Any:
 
 
 class CountedCorpus:
-    def __init__(self, texts: Texts, ngrams: Ngrams, min_df: int, workers: Workers) -> None:
+    def __init__(
+        self, texts: Texts, ngrams: Ngrams, min_df: int, limit: int, workers: Workers
+    ) -> None:
         _, terms = collect_in_shards(texts, ngrams, workers)
         self.fingerprints = np.concatenate([shard.fingerprints for shard in terms])
-        self.vocabulary = build_vocabulary(terms, ngrams, min_df, 1 << 31, workers)
+        self.vocabulary = build_vocabulary(terms, ngrams, min_df, limit, workers)
         parts = workers.map(partial(_count, vocabulary=self.vocabulary, scratch=Scratch()), terms)
         del terms
         self.counts = Sparse.of(sparse.vstack(parts, "csr"))

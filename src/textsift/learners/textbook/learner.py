@@ -7,13 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from textsift.arrays import Floats, Keys, Mask
-from textsift.data.examples import Columns, Inputs
+from textsift.data.examples import Columns
 from textsift.errors import TextsiftError, notify, quoted
 from textsift.learners.additive import AdditiveScorer, names_to_keep, room_for_features
 from textsift.learners.columns import ColumnFeatures
 from textsift.learners.features import Limits
 from textsift.learners.profile import Profile
-from textsift.learners.protocol import LOG_ODDS_PER_MARGIN, Outcome, Trial
+from textsift.learners.protocol import LOG_ODDS_PER_MARGIN, Material, Outcome, Trial
 from textsift.learners.textbook.bayes import fit_bayes
 from textsift.learners.textbook.blocks import Block, Part, lay_out
 from textsift.learners.textbook.counts import CountedCorpus
@@ -78,9 +78,8 @@ def _check_counts(columns: Columns, has_text: bool) -> None:
 
 
 class TextbookLearner:
-    def __init__(
-        self, inputs: Inputs, targets: Targets, variants: Sequence[Options], workers: Workers
-    ) -> None:
+    def __init__(self, material: Material, variants: Sequence[Options]) -> None:
+        inputs, targets, workers = material.inputs, material.targets, material.workers
         self._inputs, self._workers = inputs, workers
         self._recipes = [options.recipe(targets) for options in variants]
         words, characters = variants[0].ngrams, variants[0].chars or ()
@@ -91,7 +90,8 @@ class TextbookLearner:
         ngrams = Ngrams(
             max(words, 1), characters, repeats=True, punctuation=bool(variants[0].punctuation)
         )
-        self._corpus = CountedCorpus(inputs.texts, ngrams, least, workers)
+        most = material.whole.most_features // 2 if material.whole else 1 << 31
+        self._corpus = CountedCorpus(inputs.texts, ngrams, least, most, workers)
         self._columns: dict[str, tuple[ColumnFeatures, Sparse]] = {}
 
     @property

@@ -1,6 +1,7 @@
 """A fitted textbook model: counts, scaled to unit length if it is TF-IDF, times weights."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from textsift.runtime.jit import kernel, signed
 from textsift.runtime.lanes import LANES, load, prefetch, splat, store
 from textsift.tasks.base import Scores
 from textsift.text.index import KeyIndex
-from textsift.text.lookup import find_features, lookup_buffers
+from textsift.text.lookup import find_keys, keep_known, lookup_buffers
 from textsift.text.ngrams import Ngrams
 from textsift.text.texts import Texts
 from textsift.text.tokens import HASH_FACTOR
@@ -23,7 +24,7 @@ def _score(
     ends: Integers,
     table: Array,
     settings: tuple[int, int, bool, bool],
-    character_bits: int,
+    spelling: tuple[int, int],
     slots: Keys,
     shift: np.uint64,
     weights: Floats,
@@ -40,18 +41,10 @@ def _score(
     """`tally` is a hash table of (feature + 1, count). With no `idf`, rows keep their length."""
     one = np.uint64(1)
     for row in range(len(starts)):
-        count, _ = find_features(
-            data,
-            starts[row],
-            ends[row],
-            table,
-            settings,
-            character_bits,
-            slots,
-            shift,
-            buffers,
-            found,
+        _, _, count, _ = find_keys(
+            data, starts[row], ends[row], table, settings, spelling, slots, shift, buffers, found
         )
+        count = keep_known(found, count)
         size = 16
         while size < 2 * count:
             size *= 2
@@ -87,7 +80,7 @@ class CountScorer:
         self, ngrams: Ngrams, keys: Keys, weights: Floats, bias: Floats, binary: bool, idf: Floats
     ) -> None:
         """weights: [features, outputs], for one count of each. `idf` is empty if not TF-IDF."""
-        self.ngrams, self.keys, self._binary, self._idf = ngrams, keys, binary, idf
+        self.ngrams, self.keys, self._binary, self.idf = ngrams, keys, binary, idf
         self.outputs, self.bias = len(bias), bias
         self.index = KeyIndex(len(keys))
         self.index.add(keys)
@@ -104,14 +97,14 @@ class CountScorer:
             texts.ends,
             self.ngrams.table,
             self.ngrams.term_settings,
-            self.ngrams.character_bits,
+            self.ngrams.spelling,
             self.index.slots,
             self.index.shift,
             self._weights,
             self._padded_bias,
             self.outputs,
             self._binary,
-            self._idf,
+            self.idf,
             buffers,
             found,
             np.empty((4 * len(found) + 16, 2), np.uint32),
@@ -130,18 +123,18 @@ class CountScorer:
             rows * np.int64(len(self.keys)) + features, return_inverse=True, return_counts=True
         )
         scales = 1 / counts[cells] if self._binary else np.ones(len(cells))
-        if not len(self._idf):
+        if not len(self.idf):
             return scales
         return (
             scales
-            / np.sqrt(np.bincount(rows, counts[cells] * np.square(scales * self._idf[features])))[
+            / np.sqrt(np.bincount(rows, counts[cells] * np.square(scales * self.idf[features])))[
                 rows
             ]
         )
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = {"keys": self.keys, "weights": self.weights, "bias": self.bias, "idf": self._idf}
-        return {**vars(self.ngrams), "binary": self._binary}, arrays
+        arrays = {"keys": self.keys, "weights": self.weights, "bias": self.bias, "idf": self.idf}
+        return {**asdict(self.ngrams), "binary": self._binary}, arrays
 
     @classmethod
     def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
