@@ -15,7 +15,7 @@ _LOOP = {"epochs": 5, "batch_size": 32, "learning_rate": 0.02}
 _SEQUENCE = {**_LOOP, "embedding": 12, "dropout": 0.05}
 _OPTIONS = {
     "mlp": {**_LOOP, "hidden": 16, "ngrams": 1, "learning_rate": 0.2, "dropout": 0.05},
-    "cnn": {**_SEQUENCE, "filters": 8, "dense": 0},
+    "cnn": {**_SEQUENCE, "filters": 24, "dense": 0},
     "gru": {**_SEQUENCE, "units": 8, "layers": 1, "dense": 0, "pooling": "max"},
     "hybrid": {**_SEQUENCE, "units": 6, "filters": 12},
     "affix": {**_SEQUENCE, "hidden": 16, "context": "lstm", "units": 8},
@@ -77,8 +77,15 @@ def train(*data, model, **arguments):
     given = options(model)
     if "epochs" in given and len(data) == 2:
         given["epochs"] = max(_ROWS_LEARNED // len(data[0]), 2) * (2 if model == "finetune" else 1)
+    if "epochs" in given and len(data[0] if len(data) == 2 else "") < 300:
+        arguments.setdefault("folds", 2)
     given |= arguments.pop("options", {})
     return textsift.train(*data, model=model, options=given, **arguments)
+
+
+def briefly(model):
+    """Options for a test that does not care how well the model learns."""
+    return {"epochs": 1} if "epochs" in options(model) else {}
 
 
 def rounding(model):

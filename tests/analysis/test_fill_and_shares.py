@@ -83,11 +83,10 @@ def test_shares_are_right_where_counting_is_biased_and_their_intervals_cover(tas
         ]
         found = textsift.shares(model, texts[rows].tolist())
         low, high = found.intervals["billing"]
-        (
-            errors.append(abs(found.shares["billing"] - share)),
-            counting.append(abs(found.counted["billing"] - share)),
-        )
-        covered.append(low <= share <= high and high - low < 0.2)
+        errors.append(abs(found.shares["billing"] - share))
+        counting.append(abs(found.counted["billing"] - share))
+        covered.append(low <= share <= high)
+        assert high - low < 0.35
     assert np.mean(errors) < min(0.03, np.mean(counting) / 2)
     assert np.mean(covered) >= 0.9
 

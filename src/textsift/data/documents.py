@@ -111,9 +111,9 @@ class DocumentDataset(Dataset):
         labelled, wanted = self._labelled, self._wanted
         missing = "no input" if self.layout.features else "no text"
         conditions = {missing: self._has_input.to_numpy(), "no label": labelled.given}
-        if labelled.answers.ndim == 2:
+        if not labelled.exhaustive:
             conditions["no label"] = labelled.given & (labelled.answers[:, wanted] >= 0).any(axis=1)
-        elif not wanted.all():
+        elif labelled.answers.ndim == 1 and not wanted.all():
             conditions["a dropped label"] = wanted[labelled.answers]
         return conditions
 

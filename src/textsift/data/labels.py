@@ -101,7 +101,7 @@ def check_size(rows: int, labels: int) -> None:
     if rows * labels > limits.ROWS_TIMES_LABELS:
         raise TextsiftError(
             f"{rows:,} rows times {labels:,} labels is over the limit of "
-            f"{limits.ROWS_TIMES_LABELS:,}. Use fewer rows, or fewer labels with --keep-label."
+            f"{limits.ROWS_TIMES_LABELS:,}. Give --stream, or fewer labels with --keep-label."
         )
 
 
@@ -156,7 +156,7 @@ def _several(
 ) -> Labelled:
     flags = [values.flags(column) for column in columns]
     flagged = [part for part in flags if part is not None and (part != values.BLANK).any()]
-    if all(part is not None for part in flags):
+    if all(part is not None for part in flags) and (flagged or columns[1:]):
         labelled = _from_flags(columns, flags)
         if any((part == values.NO).any() for part in flagged):
             return labelled

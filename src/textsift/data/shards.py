@@ -64,7 +64,7 @@ def _of_file(source: Source) -> list[Shard]:
 def shards_of(sources: Sequence[Source]) -> list[Shard]:
     """None, unless all the sources are on disk."""
     paths = tuple(source.path for source in sources if source.path)
-    if len(paths) < len(sources):
+    if not paths or len(paths) < len(sources):
         return []
     if all(path.is_dir() for path in paths):
         return [Shard(paths, sources[0].inside, _SHARD_BYTES)]

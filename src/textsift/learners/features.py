@@ -108,6 +108,11 @@ class Limits:
         )
         return max(least, 1), most
 
+    @property
+    def bounded(self) -> bool:
+        """Whether it leaves out any features but those in fewer than some number of rows."""
+        return self.max_df != 1 or self.max_features is not None or isinstance(self.min_df, float)
+
     def keep(self, frequencies: Array, totals: Array, rows: int) -> Mask:
         """`frequencies` count the rows that have each feature, and `totals` rank the features."""
         least, most = self.rows_allowed(rows)

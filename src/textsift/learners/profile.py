@@ -10,7 +10,7 @@ from textsift.text.texts import Texts
 from textsift.text.tokens import tokenize
 
 _SAMPLE_ROWS, _SAMPLE_BYTES_PER_ROW = 100, 200
-_VAST = 250_000_000
+VAST = 250_000_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Profile:
     @property
     def vast(self) -> bool:
         """Whether there is so much text that richer features would not repay their time."""
-        return self.size > _VAST
+        return self.size > VAST
 
     @classmethod
     def of(cls, texts: Texts, targets: Targets) -> "Profile":

@@ -17,6 +17,7 @@ from textsift.learners.additive import AdditiveScorer
 from textsift.learners.online.export import export, going_on_from
 from textsift.learners.online.learner import OnlineLearner, Sizes
 from textsift.learners.online.rule import Rule
+from textsift.learners.profile import VAST
 from textsift.learners.protocol import Outcome, Trial, Whole
 from textsift.runtime.workers import Workers
 from textsift.streaming.executors import Executor, Result, once
@@ -113,7 +114,7 @@ def _start(
     )
     names, reader, groups = (
         scorer.names,
-        OnlineLearner(state, course.sizes, workers),
+        OnlineLearner(state, course.sizes, False, workers),
         group_keys(dataset),
     )
     del scorer
@@ -125,7 +126,7 @@ def _start(
 
     held = held_at(np.concatenate([aside, rows.order[folds.validated] if folds else aside]))
     # With no variances yet, this pass only counts.
-    course.learn(state, course.buckets(0, sample.share), held, None, workers.quietly())
+    course.learn(state, course.buckets(0, sample.share), held, None, True, workers.quietly())
     state.reweigh()
     state.forget_counts()
     state.save(path)
@@ -133,11 +134,16 @@ def _start(
 
 
 def _advance(
-    course: Course, held: Held, source: Path, part: tuple[float, float, Path], workers: Workers
+    course: Course,
+    held: Held,
+    source: Path,
+    counting: bool,
+    part: tuple[float, float, Path],
+    workers: Workers,
 ) -> Tally:
     start, stop, path = part
     state = course.load(source)
-    tally = course.learn(state, course.buckets(start, stop), held, path, workers)
+    tally = course.learn(state, course.buckets(start, stop), held, path, counting, workers)
     state.save(path)
     return tally
 
@@ -187,7 +193,7 @@ def _finish(
         )
         held_out = OutOfFold.of([scores], rows, folds)
     late = [partial(read_rows, file) for file in tally.held]
-    course.learn(state, late, start.promised, None, workers)
+    course.learn(state, late, start.promised, None, False, workers)
     scorer, full = export(state, start.names, coarse=coarse), state.index.size == state.most
     del state
     if full and not coarse:
@@ -227,10 +233,13 @@ def train_streamed(
         cuts = pairwise(np.linspace(first, last, copies + 1).tolist())
         paths = [folder / f"copy-{number}-{copy}" for copy in range(copies)]
         parts = [(*cut, path) for cut, path in zip(cuts, paths, strict=True)]
+        reweigh = last < 1 and last * sample.spill.size < VAST
         stage = f"Fitting, up to {last:.0%}"
-        tallies += executor.map(stage, partial(_advance, start.course, start.held, source), parts)
+        tallies += executor.map(
+            stage, partial(_advance, start.course, start.held, source, reweigh), parts
+        )
         merged = folder / f"model-{number}"
-        once(executor, stage, partial(_merge, start.course, source, paths, last < 1, merged, stale))
+        once(executor, stage, partial(_merge, start.course, source, paths, reweigh, merged, stale))
         source, stale = merged, [source, *paths]
     finish = partial(_finish, sample, order, start, reduce(add, tallies), source, wrap)
     return once(executor, "Calibrating", finish)

@@ -39,7 +39,9 @@ class Sizes:
 
 
 class OnlineLearner:
-    def __init__(self, state: State, sizes: Sizes, workers: Workers) -> None:
+    def __init__(self, state: State, sizes: Sizes, counting: bool, workers: Workers) -> None:
+        """Without `counting` it is quicker, but the state cannot be reweighed afterwards."""
+        self._counting = counting or state.rule.counted or state.rule.limits.bounded
         self.state, self._sizes, self._workers = state, sizes, workers.quietly()
         self._sightings = Sightings(sizes.sightings, state.rule.sightings)
         self._scratch, self._ones = Scratch(), np.ones(0, np.float32)
@@ -72,8 +74,9 @@ class OnlineLearner:
         )
         for step in (pieces[at : at + count] for at in range(0, len(pieces), count)):
             # Reading needs only the index, and learning only the table, so they can overlap.
-            jobs: list[Callable[[], Any]] = [partial(self._read, texts, rows) for rows in step]
-            _, *readings = self._workers.map(operator.call, [self.finish, *jobs])
+            jobs: list[Callable[[], Any]] = [self.finish]
+            jobs += [partial(self._read, texts, rows) for rows in step]
+            readings = self._workers.map(operator.call, jobs)[1:]
             for rows, reading in zip(step, readings, strict=True):
                 wanted[rows] &= held.find(reading.fingerprints) < 0
             matrices = self._matrices(readings, [wanted[rows] for rows in step])
@@ -133,7 +136,17 @@ class OnlineLearner:
             goals[goals == 0] = np.nan
         weights, work = targets.weights * wanted, np.empty((6, outputs), table.dtype)
         several = None if outputs == 1 else outputs
-        sweep(*matrix.arrays, goals, weights, rule.loss, rule.cost, several, table.ravel(), work)
+        sweep(
+            *matrix.arrays,
+            goals,
+            weights,
+            rule.loss,
+            rule.cost,
+            self._counting,
+            several,
+            table.ravel(),
+            work,
+        )
 
 
 def _to_unit_length(matrix: Matrix, weights: Floats) -> None:

@@ -57,16 +57,18 @@ class Rule:
         whole: Whole,
     ) -> "Rule":
         ngrams, compete, inherited = scorer.text.ngrams, targets.exclusive, 0
-        sightings = recipe.limits.min_df if isinstance(recipe.limits.min_df, int) else 2
+        # The less room there is, the commoner a feature must be. Its first sightings are lost.
+        crowding = whole.size // (_BYTES_PER_RECURRING_KEY * whole.most_features)
+        least = recipe.limits.min_df if isinstance(recipe.limits.min_df, int) else 2
         if isinstance(recipe, Recipe):
             loss, stretch = (HINGE, LOG_ODDS_PER_MARGIN) if targets.classes else (SQUARE, 1.0)
             penalty, inherited = 0.5 / recipe.C, len(scorer.text.keys)
             ngrams = replace(ngrams, folded=inherited) if ngrams.folded is None else ngrams
-            if not recipe.explicit:  # The less room there is, the commoner a feature must be.
-                sightings = 2 + whole.size // (_BYTES_PER_RECURRING_KEY * whole.most_features)
+            sightings = least if recipe.explicit else 2 + crowding
         else:
             loss, stretch, penalty = recipe.loss, scorer.stretch, recipe.alpha
             loss = SOFTMAX if loss == LOGISTIC and compete else loss
+            sightings = min(least, 1 + crowding)
         own = recipe.weighting, recipe.limits, stretch, sightings, inherited
         return cls(ngrams, described["ngrams"] > 0, loss, compete, penalty, *own)
 

@@ -25,9 +25,10 @@ _LOOKAHEAD = 24
 
 
 @subkernel
-def _weigh_up(loss: int, goals: Floats, cost: float, weight: float, work: Floats) -> None:
-    """From each output's score and spread to its step and gain."""
+def _weigh_up(loss: int, goals: Floats, cost: float, weight: float, work: Floats) -> bool:
+    """From each output's score and spread to its step and gain. Returns whether any has one."""
     peak = mass = 0.0
+    moves = False
     if loss == SOFTMAX:
         peak = work[_SCORE, 0]
         for output in range(len(goals)):
@@ -47,6 +48,8 @@ def _weigh_up(loss: int, goals: Floats, cost: float, weight: float, work: Floats
         work[_STEP, output] = factor * pull if given else 0.0
         work[_GAIN, output] = given * cost * bend if given else 0.0
         work[_YES, output], work[_GIVEN, output] = given * (goal > 0), given
+        moves |= work[_GAIN, output] > 0
+    return moves
 
 
 @kernel
@@ -59,6 +62,7 @@ def sweep(
     weights: Floats,
     loss: int,
     cost: float,
+    counting: bool,
     several: int | None,
     cells: Floats,
     work: Floats,
@@ -66,6 +70,7 @@ def sweep(
     """cells: [1 + features, 4, outputs], flat, the bias first; goals: [rows, outputs], or NaN.
 
     `several` is the number of outputs. For one it is None, which compiles to no loop over them.
+    Unless it is `counting`, the sums miss the rows that move no weight.
     """
     width = 1 if several is None else several
     one, last = np.uint64(1), len(features) - 1
@@ -91,7 +96,8 @@ def sweep(
                     work[_SPREAD, output] += cells[at + stride + output] * value * value
         work[_SCORE, 0] += score
         work[_SPREAD, 0] += spread
-        _weigh_up(loss, goals[row], cost, weights[row], work)
+        if not (_weigh_up(loss, goals[row], cost, weights[row], work) or counting):
+            continue
         _update(cells, np.uint64(0), several, np.float32(1), np.float32(1), work)
         for position in range(start, end):
             at = (np.uint64(features[np.uint64(position)]) + one) * np.uint64(4) * stride
