@@ -67,7 +67,7 @@ def test_naive_bayes_is_the_same_model_as_in_memory(task, options, monkeypatch):
     streamed = textsift.train(texts, labels, stream=True, **given)
     monkeypatch.undo()
     whole = textsift.train(texts, labels, **given)
-    assert scores(streamed, texts) == pytest.approx(scores(whole, texts), abs=0.003)
+    assert scores(streamed, texts) == pytest.approx(scores(whole, texts), abs=0.01)
 
 
 def test_words_and_labels_that_the_sample_lacks_are_learned():

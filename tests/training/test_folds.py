@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+from synthetic import corpus
 
+import textsift
 from textsift import TextsiftError
+from textsift.training import footprint
 from textsift.training.folds import make_folds
 
 ROWS = 700
@@ -56,3 +59,13 @@ def test_one_group_or_one_date_is_refused(groups, dates, message):
     columns = (None if value is None else np.full(ROWS, value) for value in (groups, dates))
     with pytest.raises(TextsiftError, match=message):
         make_folds(5, STRATA, KEYS, *columns)
+
+
+@pytest.mark.parametrize(("most", "folds"), [(9000, 7), (8999, 3), (3000, 1)])
+def test_fewer_folds_are_fitted_when_rows_times_labels_is_large(most, folds, monkeypatch):
+    monkeypatch.setattr(footprint, "_MOST_HELD_OUT", most)
+    data = corpus("multiclass", rows=3000)
+    training = textsift.train(*data).training
+    assert (training["folds"], training["recipes_compared"] > 1) == (folds, True)
+    assert training["validated_rows"] == pytest.approx(3000 * min(folds, 5) / 7, rel=0.05)
+    assert textsift.train(*data, folds=7).training["folds"] == 7

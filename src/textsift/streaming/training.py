@@ -67,8 +67,7 @@ class _Start:
 
 def _held_out(folds: Folds, share: float) -> Folds:
     """As one fold, some that did not choose the recipe."""
-    free = [fold for fold in range(len(folds)) if fold not in folds.choosing]
-    chosen = free[: max(int(len(folds) * min(_HELD_SHARE / share, _MOST_OF_SAMPLE)), 1)]
+    chosen = folds.free[: max(int(len(folds) * min(_HELD_SHARE / share, _MOST_OF_SAMPLE)), 1)]
     training = np.logical_and.reduce([folds.training[fold] for fold in chosen])
     return Folds(np.where(np.isin(folds.fold_of, chosen), 0, -1), [training], [], folds.copies)
 

@@ -12,6 +12,7 @@ from textsift.runtime.workers import Workers
 from textsift.tasks.base import Head
 from textsift.tasks.quality import Quality
 from textsift.training.folds import Folds
+from textsift.training.footprint import affordable_folds
 from textsift.training.heads import Answered, Judged, OutOfFold, fit_head
 from textsift.training.models import Candidate
 from textsift.training.rows import Rows
@@ -124,9 +125,12 @@ def learn(
     """Without `folds` it makes its own, unless the settings are for none."""
     workers.begin("Finding features")
     learner = rows.learner([candidate], workers)
-    if folds is None and rows.settings.folds:
+    if own := folds is None and rows.settings.folds:
         folds = rows.folds(learner.fingerprints, [candidate])
     choice = choose(rows, candidate, learner, learner.recipes()[0], folds, workers)
+    affordable = affordable_folds(len(rows), rows.targets.outputs)
+    if folds and own and not rows.settings.folds_given and affordable < len(folds):
+        folds = folds.only(*folds.free[-affordable:])
     workers.begin("Fitting")
     trials = [*(fold_trials(choice, folds) if folds else ()), final_trial(rows, candidate, choice)]
     *outcomes, final = learner.fit(rows.targets, trials, scorer_bytes)

@@ -31,8 +31,17 @@ class Folds:
     def __len__(self) -> int:
         return len(self.training)
 
-    def only(self, fold: int) -> "Folds":
-        return Folds(np.where(self.fold_of == fold, 0, -1), [self.training[fold]], [], self.copies)
+    def only(self, *folds: int) -> "Folds":
+        numbers = np.full(len(self) + 1, -1)
+        numbers[list(folds)] = range(len(folds))
+        return Folds(
+            numbers[self.fold_of], [self.training[fold] for fold in folds], [], self.copies
+        )
+
+    @property
+    def free(self) -> list[int]:
+        """Those that no search chooses on."""
+        return [fold for fold in range(len(self)) if fold not in self.choosing]
 
     @cached_property
     def validated(self) -> Integers:

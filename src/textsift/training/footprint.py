@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from textsift.errors import TextsiftError
 from textsift.runtime.memory import physical_bytes
-from textsift.training.settings import bytes_in
+from textsift.training.settings import DEFAULT_FOLDS, bytes_in
 
 _USUAL, _LEAST = 2_000_000_000, 700_000_000
 _SHARE_OF_MACHINE = 0.7
@@ -15,6 +15,13 @@ _PER_BYTE, _PER_ANSWER, _PER_WEIGHT = 30, 36, 20
 _BYTES_PER_FEATURE, _MOST_WEIGHTS = 12, 1 << 27
 _LARGEST_SAMPLE = 24_000_000
 _PER_KEY, _PER_STREAMED_WEIGHT, _PER_MERGED_WEIGHT = 110, 36, 60
+_MOST_HELD_OUT = 1 << 24
+
+
+def affordable_folds(rows: int, outputs: int) -> int:
+    """How many of the default folds to fit. With the final model they fill 8, 4 or 2 lanes."""
+    most = DEFAULT_FOLDS * _MOST_HELD_OUT // (rows * outputs)
+    return DEFAULT_FOLDS if most >= DEFAULT_FOLDS else 3 if most >= 3 else 1
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,8 @@ class Budget:
     def share_that_fits(self, size: int, rows: int, outputs: int) -> float:
         """Of a table, for training in memory. It is 1 or more if all of it fits."""
         weights = min(size // _BYTES_PER_FEATURE * outputs, _MOST_WEIGHTS)
-        return self._room / (
-            size * _PER_BYTE + rows * outputs * _PER_ANSWER + weights * _PER_WEIGHT
-        )
+        answers = rows * outputs * affordable_folds(rows, outputs) / DEFAULT_FOLDS
+        return self._room / (size * _PER_BYTE + answers * _PER_ANSWER + weights * _PER_WEIGHT)
 
     def sample_share(self, size: int, rows: int, outputs: int) -> float:
         """Half of the room is for the sample's rows, and half for its `sample_weights`."""

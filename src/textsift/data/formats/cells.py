@@ -176,8 +176,11 @@ class Rows:
 
 def _with_room(block: bytes | None) -> tuple[Array, bool]:
     """A writable copy, with room in front for the unfinished row of the block before."""
-    content, padding = np.frombuffer(block or b"", np.uint8), np.full(OVERRUN, _LF, np.uint8)
-    return np.concatenate([np.empty(_ROOM, np.uint8), content, padding]), block is None
+    content = np.frombuffer(block or b"", np.uint8)
+    # Arrow's pool reuses what was freed, which spares the system from clearing fresh pages.
+    data = np.frombuffer(pa.allocate_buffer(_ROOM + len(content) + OVERRUN), np.uint8)
+    data[_ROOM:-OVERRUN], data[-OVERRUN:] = content, _LF
+    return data, block is None
 
 
 def split_rows(
