@@ -174,7 +174,14 @@ def cluster(data: Path, work: Path) -> None:
             seconds, _, own, _ = trained(work, "train", "test.csv", *on)
             shutil.rmtree(work / "scored.parquet", ignore_errors=True)
             scoring = textsift(work, "predict", "model.sift", "train", "-o", "scored.parquet", *on)
-            grid = "--model", "logistic", "--grid", "C=0.3,1,3,10", "--grid", "ngrams=1,2"
+            grid = (
+                "--model",
+                "logistic",
+                "--grid",
+                "C=0.1,0.2,0.3,0.5,1,2,3,5,10,20,30,50",
+                "--grid",
+                "ngrams=1,2",
+            )
             tuning = textsift(
                 work, "tune", data / "imdb/train.parquet", "-o", "warm.sift", *grid, *on
             )

@@ -1,7 +1,7 @@
 """Takes shuffled rows through a model: the one piece of logic that every shard of a fit runs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -20,14 +20,12 @@ from textsift.learners.online.learner import OnlineLearner, Sizes
 from textsift.learners.online.rule import Rule
 from textsift.learners.online.state import State
 from textsift.runtime.workers import Workers, read_ahead
-from textsift.streaming.spill import Spill, placed, write_rows
+from textsift.streaming.spill import Bucket, Spill, placed, write_rows
 from textsift.tasks.base import Answers, Head, Targets, Task
 from textsift.text.cleaning import Cleaning
 from textsift.text.index import Numbering
 from textsift.text.texts import Texts
 from textsift.training.rows import cleaned
-
-Bucket = Callable[[], pl.DataFrame]
 
 
 def group_keys(dataset: Dataset) -> Keys:
@@ -94,7 +92,7 @@ class Course:
         size = int(
             self.bucket * each / (each + self.task.outputs * (self.task.name == "multilabel"))
         )
-        return [partial(self.spill.between, *span) for span in self.spill.spans(start, stop, size)]
+        return self.spill.buckets(start, stop, size)
 
     def load(self, path: Path) -> State:
         return State.load(path, self.rule, self.most_features)

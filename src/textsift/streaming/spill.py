@@ -25,10 +25,12 @@ from textsift.runtime.workers import Workers, read_ahead
 from textsift.streaming.executors import Executor
 
 Opener = Callable[[FileOptions], Table]
+Bucket = Callable[[], pl.DataFrame]
 
 ORIGIN = "textsift origin"
 """The column that holds each row's shard, above its place in that."""
 _ROW_BITS = 40
+_FILES_IN_A_BUCKET = 32
 
 
 def write_rows(frame: pl.DataFrame, path: Path) -> None:
@@ -63,13 +65,21 @@ class Spill:
     shards: list[tuple[str, int]]
     """The name of each, and the row of its file that it starts at."""
 
-    def between(self, start: float, stop: float) -> pl.DataFrame:
-        return stacked(read_rows(path, start, stop) for path in self.files)
+    def between(self, start: float, stop: float, files: slice = slice(None)) -> pl.DataFrame:
+        return stacked(read_rows(path, start, stop) for path in self.files[files])
 
-    def spans(self, start: float, stop: float, size: int) -> list[tuple[float, float]]:
-        """That share of the rows, in parts of at most about `size` bytes."""
-        cuts = np.linspace(start, stop, math.ceil((stop - start) * self.size / size) + 1).tolist()
-        return list(pairwise(cuts))
+    def buckets(self, start: float, stop: float, size: int) -> list[Bucket]:
+        """That share of the rows, in parts of at most about `size` bytes.
+
+        If each drew on every file, the reads would grow with the square of the data.
+        """
+        groups = math.ceil(len(self.files) / _FILES_IN_A_BUCKET)
+        count = math.ceil((stop - start) * self.size / size / groups)
+        return [
+            partial(self.between, *span, slice(group, None, groups))
+            for span in pairwise(np.linspace(start, stop, count + 1).tolist())
+            for group in range(groups)
+        ]
 
     def table(self, frame: pl.DataFrame) -> Table:
         def place(row: int) -> str:

@@ -64,13 +64,11 @@ class Found(Generic[Result]):
 def _share(
     search: Search, parts: int, part: int, workers: Workers
 ) -> tuple[str, list[Entry], list[Tried]]:
-    """Candidates that can share their features stay together where they can."""
+    """Candidates with the same features take about as long, so they are dealt round."""
     dataset = search.dataset()
     candidates, entries = search.candidates(dataset.task)
     numbers = np.concatenate(by_reading(candidates, range(len(candidates))))
-    contest = search.contest(
-        dataset, np.array_split(numbers, parts)[part].tolist(), search.end, workers
-    )
+    contest = search.contest(dataset, numbers[part::parts].tolist(), search.end, workers)
     return contest.metric, entries, contest.tried
 
 
