@@ -125,11 +125,11 @@ def mlp_epochs(folder: Path, kind: str) -> tuple[float, float]:
 def affix_epochs(folder: Path, kind: str) -> tuple[float, float]:
     sentences, tags = load_tagged(folder, "fi_tdt", "train")
     ours, batch_size = our_epoch((sentences, tags), kind, vectors=folder / FINNISH)
-    words, found = (
-        [word for own in sentences for word in own],
-        read_vectors(str(folder / FINNISH), 10**6),
-    )
-    places, numbers, names = {word: at for at, word in enumerate(found.words)}, {}, {}
+    words = [word for own in sentences for word in own]
+    found = read_vectors(str(folder / FINNISH), 10**6)
+    places = {word: at for at, word in enumerate(found.words)}
+    numbers = {}
+    names = {}
     vectors = torch.from_numpy(found.values[[places.get(word, 0) for word in words]])
     affixes = (
         [part for size in (2, 3, 4) for part in (f"^{word}$"[:size], f"^{word}$"[-size:])]
@@ -144,7 +144,8 @@ def affix_epochs(folder: Path, kind: str) -> tuple[float, float]:
     def batch(rows):
         return vectors[rows], ids[rows], goals[rows]
 
-    adam, tokens = torch.optim.Adam(network.parameters()), batch_size * len(words) // len(sentences)
+    adam = torch.optim.Adam(network.parameters())
+    tokens = batch_size * len(words) // len(sentences)
     return ours, plain_epoch(network, adam, batch, nn.CrossEntropyLoss(), len(words), tokens)
 
 

@@ -22,10 +22,8 @@ def precision(folder: Path) -> None:
 
 
 def shares(folder: Path) -> None:
-    model, (texts, labels) = (
-        textsift.train(*load(folder, "imdb", "train")),
-        load(folder, "imdb", "test"),
-    )
+    model = textsift.train(*load(folder, "imdb", "train"))
+    (texts, labels) = load(folder, "imdb", "test")
     random, label = np.random.default_rng(0), model.labels[1]
     sides = [np.flatnonzero((np.array(labels) == label) == side) for side in (True, False)]
     print(

@@ -127,10 +127,8 @@ def main() -> None:
     )
     print(f"|---|{'--:|' * 6}")
     for corpus in arguments.corpora:
-        train, texts = (
-            load(arguments.folder, corpus, "train"),
-            load(arguments.folder, corpus, "test")[0] * 2,
-        )
+        train = load(arguments.folder, corpus, "train")
+        texts = load(arguments.folder, corpus, "test")[0] * 2
         with tempfile.TemporaryDirectory() as scratch:
             textsift.train(*train, output=Path(scratch, "model.sift"))
             pipeline = make_pipeline(

@@ -36,13 +36,15 @@ print(ended, 1 - tested.get_sum_loss() / tested.get_weighted_examples())
 
 def excerpts(reviews: pl.DataFrame, rows: int, seed: int) -> pl.DataFrame:
     """Runs of words from the reviews. One word in 40 gets an ending from an endless supply."""
-    random, split = np.random.default_rng(seed), reviews["text"].str.extract_all(r"\S+")
+    random = np.random.default_rng(seed)
+    split = reviews["text"].str.extract_all(r"\S+")
     words, lengths = split.explode(), split.list.len().to_numpy().astype(np.int64)
     chosen = random.choice(np.flatnonzero(lengths >= WORDS), rows)
     starts = (np.cumsum(lengths) - lengths)[chosen] + random.integers(lengths[chosen] - WORDS + 1)
 
     def column(place: int) -> pl.Series:
-        own, changed = words.gather(starts + place), np.flatnonzero(random.random(rows) < 1 / 40)
+        own = words.gather(starts + place)
+        changed = np.flatnonzero(random.random(rows) < 1 / 40)
         endings = pl.Series(random.zipf(1.3, len(changed))).cast(pl.String)
         return own.scatter(changed, own.gather(changed) + endings).alias(str(place))
 

@@ -56,7 +56,8 @@ def drawn(data: Path, corpus: str, rows: int, joined: int, between: str = " ") -
 
 def many_labels(data: Path, rows: int) -> pl.DataFrame:
     """385 classes: each of 77 intents, followed by a sentence on one of five other topics."""
-    first, second = drawn(data, "banking77", rows + 77, 1), drawn(data, "newsgroups20", rows, 1)
+    first = drawn(data, "banking77", rows + 77, 1)
+    second = drawn(data, "newsgroups20", rows, 1)
     topic = second["label"].rank("dense") % 5
     text = first["text"][:rows] + " " + second["text"].str.extract("Subject: (.*)").fill_null("")
     return pl.select(text=text, label=first["label"][:rows] + " " + topic.cast(pl.String))

@@ -39,10 +39,8 @@ sys.exit(code)
 
 def measured(folder: Path, *command) -> Run:
     with tempfile.NamedTemporaryFile("r") as peak:
-        watched, started = (
-            [sys.executable, "-Sc", _WATCH, peak.name, *map(str, command)],
-            time.time(),
-        )
+        watched = [sys.executable, "-Sc", _WATCH, peak.name, *map(str, command)]
+        started = time.time()
         ended = subprocess.run(watched, cwd=folder, capture_output=True, text=True)
         if ended.returncode:
             raise RuntimeError(f"{command} failed: {ended.stderr}")

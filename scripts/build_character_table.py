@@ -43,7 +43,8 @@ def kind_of(character: str) -> int:
 
 def fold_part(character: str) -> str:
     """Fold a character that has no canonical decomposition."""
-    name, category = unicodedata.name(character, ""), unicodedata.category(character)
+    name = unicodedata.name(character, "")
+    category = unicodedata.category(character)
     if character in LOOKALIKES:
         return LOOKALIKES[character]
     if category == "Cf" or "VARIATION SELECTOR" in name:

@@ -50,8 +50,10 @@ def test_1_each_input_row_gives_one_output_row_unchanged(family, task, cli, tmp_
 
 @every_task
 def test_2_a_text_scores_alike_alone_in_a_batch_saved_and_on_the_command_line(family, task, cli):
-    model, texts = trained(task, family), corpus(task, rows=3000, seed=1)[0] + AWKWARD
-    batch, close = scores(model, texts), partial(pytest.approx, abs=tiny.rounding(family), rel=0)
+    model = trained(task, family)
+    texts = corpus(task, rows=3000, seed=1)[0] + AWKWARD
+    batch = scores(model, texts)
+    close = partial(pytest.approx, abs=tiny.rounding(family), rel=0)
     for row in (0, 1500, *range(3000, len(texts))):
         assert scores(model, [texts[row]])[0] == close(batch[row])
     model.save("m.sift")
@@ -83,7 +85,8 @@ def test_3_the_same_seed_gives_the_same_scores(family):
 @every_task
 def test_3_a_sorted_file_trains_as_well_as_a_shuffled_one(family, task):
     in_order = zip(*sorted(zip(*corpus(task), strict=True), key=lambda row: row[1]), strict=True)
-    test, metric = corpus(task, rows=2000, seed=1), "r2" if task == "regression" else "accuracy"
+    test = corpus(task, rows=2000, seed=1)
+    metric = "r2" if task == "regression" else "accuracy"
     ordered, shuffled = (
         textsift.evaluate(model, *test).metrics[metric]
         for model in (tiny.train(*in_order, model=family), trained(task, family))
@@ -176,7 +179,8 @@ def test_6_shuffled_labels_show_chance_even_with_duplicates(family, task, max_si
 
 @every_task
 def test_6_reported_quality_holds_on_new_rows(family, task):
-    model, metric = trained(task, family), "mae" if task == "regression" else "log_loss"
+    model = trained(task, family)
+    metric = "mae" if task == "regression" else "log_loss"
     low, high = model.training["intervals"][metric]
     fresh = textsift.evaluate(model, *corpus(task, rows=4000, seed=1)).metrics[metric]
     assert low - (high - low) / 2 < fresh < high

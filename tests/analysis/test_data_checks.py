@@ -35,7 +35,8 @@ def test_explore_correlates_labels_as_numpy_does():
 
 
 def test_a_trend_needs_no_text_and_leaves_out_placeholders(cli, saved):
-    x, y = np.arange(40) // 4 + 1990, np.random.default_rng(0).normal(6, size=40).round(1)
+    x = np.arange(40) // 4 + 1990
+    y = np.random.default_rng(0).normal(6, size=40).round(1)
     saved(
         "a.csv",
         "year,rating\n"

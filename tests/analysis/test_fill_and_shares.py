@@ -72,7 +72,8 @@ def noisy(task, rows, seed):
 @pytest.mark.parametrize("task", ["binary", "multiclass", "multilabel"])
 def test_shares_are_right_where_counting_is_biased_and_their_intervals_cover(task):
     texts, labels = noisy(task, 8000, 1)
-    positive, random = np.array(["billing" in label for label in labels]), np.random.default_rng(0)
+    positive = np.array(["billing" in label for label in labels])
+    random = np.random.default_rng(0)
     errors, counting, covered = [], [], []
     for seed, share in enumerate(np.linspace(0.1, 0.9, 20)):
         model = textsift.train(*noisy(task, 1500, seed + 2), model="nb")

@@ -7,10 +7,8 @@ from textsift import TextsiftError
 
 
 def test_a_label_that_the_model_never_saw_is_wrong_and_named(caplog):
-    texts, labels = (
-        ["refund", "parcel", "captcha", "locked"],
-        [" BILLING", "delivery", "login", "login"],
-    )
+    texts = ["refund", "parcel", "captcha", "locked"]
+    labels = [" BILLING", "delivery", "login", "login"]
     result = textsift.evaluate(trained("binary"), texts, labels)
     assert (result.metrics["accuracy"], result.unseen_labels) == (0.5, {"login": 2})
     assert result.confusion.labels == ["billing", "delivery", "login"]

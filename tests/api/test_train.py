@@ -42,10 +42,8 @@ def test_the_search_finds_spelling_useless_when_it_is():
     # Anagram-like words whose class is arbitrary, so that shared letters only mislead.
     words = ["".join(random.choice(list("ab"), 10)) for _ in range(150)]
     picks = random.integers(150, size=(3000, 5))
-    texts, labels = (
-        [" ".join(words[at] for at in row) for row in picks],
-        (picks % 2).sum(axis=1) > 2,
-    )
+    texts = [" ".join(words[at] for at in row) for row in picks]
+    labels = (picks % 2).sum(axis=1) > 2
     auto, linear = (textsift.train(texts, labels, model=name) for name in ("auto", "linear"))
     assert auto.training["recipes"][0]["char_weight"] == 0
     assert auto.metrics["log_loss"] < linear.metrics["log_loss"]
@@ -183,7 +181,8 @@ def test_predict_takes_any_column_of_texts_but_no_bare_string(task):
 
 
 def test_a_model_can_be_pickled_and_shared_between_threads():
-    model, texts = pickle.loads(pickle.dumps(trained("multiclass"))), corpus("multiclass", 2000)[0]
+    model = pickle.loads(pickle.dumps(trained("multiclass")))
+    texts = corpus("multiclass", 2000)[0]
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(model.predict_proba, [texts] * 16))
     assert all(

@@ -76,7 +76,9 @@ class Service(HTTPServer):
             case ["v1.0", "movie_alias.json"] if query["type"] == "imdb":
                 return 200, self.films.get(query["id"], UNKNOWN)
             case ["v1.0", "movies", rtid, "reviews.json"] if query["review_type"] == "top_critic":
-                size, page, every = int(query["page_limit"]), int(query["page"]), self.reviews[rtid]
+                size = int(query["page_limit"])
+                page = int(query["page"])
+                every = self.reviews[rtid]
                 return 200, {"total": len(every), "reviews": every[(page - 1) * size :][:size]}
         return 404, "<h1>Not Found</h1>"
 

@@ -274,7 +274,9 @@ def test_the_key_shows_nowhere_though_the_server_repeats_it(collect, service, ca
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_process_resumes_where_it_was(collect, service, spawn, saved, stop):
-    movies, waiting, stopped = saved("ids.txt", "114709\n"), threading.Event(), threading.Event()
+    movies = saved("ids.txt", "114709\n")
+    waiting = threading.Event()
+    stopped = threading.Event()
 
     def hang(path):
         waiting.set()

@@ -32,11 +32,9 @@ PIECES = st.sampled_from([*'aé,,""\r\n', '""', "twelve bytes", "好" * 11])
 @example("a\r\nb,", 2, True)
 def test_any_text_splits_or_fails_as_in_the_strict_csv_module(text, block, quoting):
     mode = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
-    reader, rows, lines = (
-        csv.reader(io.StringIO(text, newline=""), strict=True, quoting=mode),
-        [],
-        [1],
-    )
+    reader = csv.reader(io.StringIO(text, newline=""), strict=True, quoting=mode)
+    rows = []
+    lines = [1]
     try:
         for row in reader:
             rows.append(row or [""])

@@ -26,7 +26,8 @@ CELLS = st.text(
 @given(rows=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=6))
 def test_writing_then_reading_gives_the_same_rows(tmp_path, suffix, rows):
     rows = [(f"0{number}", *row) for number, row in enumerate(rows)]
-    frame, path = pl.DataFrame(rows, ["id", "text", "note"], orient="row"), tmp_path / f"a.{suffix}"
+    frame = pl.DataFrame(rows, ["id", "text", "note"], orient="row")
+    path = tmp_path / f"a.{suffix}"
     writer_for(path)(Results([frame[:1], frame[1:]], raw=True))
     assert open_table(path, FileOptions(encoding="utf-8")).collect().fill_null("").rows() == rows
 

@@ -195,7 +195,8 @@ def test_raw_text_gets_offsets_and_entities():
     assert entity["confidence"] == min(row["confidence"][3:])
 
 
-WORDS, VALUES = ["the", "new york", "1990", "ö"], np.arange(12, dtype="<f4").reshape(4, 3) / 8
+WORDS = ["the", "new york", "1990", "ö"]
+VALUES = np.arange(12, dtype="<f4").reshape(4, 3) / 8
 LINES = "".join(
     f"{word} {' '.join(map(str, row))} \n" for word, row in zip(WORDS, VALUES, strict=True)
 )

@@ -24,7 +24,8 @@ def tiny_lattice(tags, length, seed=0):
 
 def by_every_path(weights, dense, tags, length, allowed=None):
     """The expected count of each token's tags, and of each transition."""
-    own, links = weights[: length * tags].reshape(length, tags), dense.reshape(tags, -1)
+    own = weights[: length * tags].reshape(length, tags)
+    links = dense.reshape(tags, -1)
     singles, pairs = np.zeros((length, tags)), np.zeros(links.shape)
     for path in product(*(allowed or [range(tags)] * length)):
         mass = np.exp(own[range(length), path].sum() + sum(links[step] for step in pairwise(path)))
@@ -123,7 +124,8 @@ def test_vectors_tag_words_that_training_never_saw_and_stay_in_the_file(saved, t
     values = random.normal(size=(2000, 7)) + 6 * np.eye(7)[kinds]
     lines = (f"{word} {' '.join(map(str, row))}\n" for word, row in zip(words, values, strict=True))
     path = saved("v.txt", "".join(lines))
-    tokens, tags = np.reshape(words, (-1, 4)).tolist(), kinds.reshape(-1, 4).tolist()
+    tokens = np.reshape(words, (-1, 4)).tolist()
+    tags = kinds.reshape(-1, 4).tolist()
     tokens[0][0] = "lacking"
     model = textsift.train(
         tokens[:400], tags[:400], options={"vectors": path}, output=tmp_path / "m"

@@ -55,7 +55,8 @@ def test_weightings_follow_their_formula():
     random, names = np.random.default_rng(0), [*POWERS, *POWERS][:LANES]
     total = random.integers(0, 60, (50, LANES))
     positive = random.binomial(total, random.random((50, 1)))
-    table, totals = aligned_zeros(50, 2, LANES), total.astype(np.float32).reshape(50, 1, LANES)
+    table = aligned_zeros(50, 2, LANES)
+    totals = total.astype(np.float32).reshape(50, 1, LANES)
     table[:, 0] = positive
     rows, length = np.full((2, LANES), [[100], [7]], np.float32)
     weigh(totals * (totals >= 3), rows, power_flags(names), length, table)
@@ -74,7 +75,8 @@ def learner_and_targets(flip=slice(0)):
     names, classes = np.unique(labels, return_inverse=True)
     classes[flip] = 0
     texts = Texts.from_strings(strings)
-    task, answers = TASKS["multiclass"](names), Answers(classes, np.ones(400, np.float32))
+    task = TASKS["multiclass"](names)
+    answers = Answers(classes, np.ones(400, np.float32))
     targets = task.targets(answers, task.plain_head(answers, balance=False))
     return (
         LinearLearner(Inputs(texts), targets, [LinearOptions(min_df=2, pairs=3)], 0, Workers(2)),

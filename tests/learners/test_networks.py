@@ -64,7 +64,8 @@ def test_strongest_is_max_pooling_with_its_gradient():
 
 def test_both_ways_is_a_packed_bidirectional_layer():
     torch.manual_seed(0)
-    ours, packed = BothWays(nn.GRU, 3, 4), nn.GRU(3, 4, batch_first=True, bidirectional=True)
+    ours = BothWays(nn.GRU, 3, 4)
+    packed = nn.GRU(3, 4, batch_first=True, bidirectional=True)
     reverse = {f"{name}_reverse": part for name, part in ours.back.state_dict().items()}
     packed.load_state_dict(ours.ahead.state_dict() | reverse)
     states, lengths = torch.randn(3, 5, 3), torch.tensor([5, 3, 1])
@@ -80,14 +81,10 @@ def test_both_ways_is_a_packed_bidirectional_layer():
 def test_a_table_steps_as_a_dense_embedding_would_and_leaves_other_rows(name, kind):
     torch.manual_seed(0)
     table = Table(6, 3, 1.0)
-    first, dense = (
-        table.weight.clone(),
-        nn.Embedding.from_pretrained(table.weight.clone(), freeze=False),
-    )
-    stepper, optimizer = (
-        Stepper(table, name, 0.1, torch.device("cpu")),
-        kind(dense.parameters(), 0.1),
-    )
+    first = table.weight.clone()
+    dense = nn.Embedding.from_pretrained(table.weight.clone(), freeze=False)
+    stepper = Stepper(table, name, 0.1, torch.device("cpu"))
+    optimizer = kind(dense.parameters(), 0.1)
     # Dense Adam moves a row that is not in the batch, so it gets the same rows each time.
     for ids in ([4, 1, 1], [1, 4] if name == "adam" else [2, 1], [4, 4, 1]):
         for layer in (table, dense):

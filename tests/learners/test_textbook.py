@@ -24,12 +24,14 @@ WEIGHTINGS = {
 
 def both(task, model, peer, vectorizer, weight=None, **options):
     """Our scores and scikit-learn's, for new texts."""
-    (texts, labels), new = corpus(task, 300, noise_words=14), corpus(task, 50, seed=1)[0]
+    (texts, labels) = corpus(task, 300, noise_words=14)
+    new = corpus(task, 50, seed=1)[0]
     ours = textsift.train(
         texts, labels, model=model, options=options, calibrate=False, weight=weight
     )
     if task == "multilabel":
-        peer, labels = OneVsRestClassifier(peer), MultiLabelBinarizer().fit_transform(labels)
+        peer = OneVsRestClassifier(peer)
+        labels = MultiLabelBinarizer().fit_transform(labels)
     extra = {} if weight is None else {"sample_weight": weight / weight.mean()}
     peer.fit(vectorizer.fit_transform(texts), labels, **extra)
     assert ours.vocabulary == vectorizer.get_feature_names_out().tolist()
@@ -126,7 +128,8 @@ def test_each_fold_takes_its_vocabulary_and_idf_from_its_own_rows(model, peer, t
 def table(rows=400):
     random = np.random.default_rng(0)
     texts, topics = corpus("binary", rows)
-    year, city = random.integers(1990, 2020, rows), random.choice(["Oslo", "Lima", "Pune"], rows)
+    year = random.integers(1990, 2020, rows)
+    city = random.choice(["Oslo", "Lima", "Pune"], rows)
     tiny = random.normal(0, 1e-3, rows)
     amount = 0.5 * year + 2000 * tiny + 4 * (city == "Oslo") + 9 * (np.array(topics) == "billing")
     amount += random.normal(size=rows)
@@ -186,7 +189,8 @@ def test_naive_bayes_counts_numbers_and_refuses_negative_ones():
 @pytest.mark.parametrize("model", ["auto", "linear", "ridge"])
 @pytest.mark.parametrize("max_size", [None, "20KB"])
 def test_text_and_columns_together_beat_either_alone(model, max_size, tmp_path):
-    data, options = table(1500), {"label": "amount", "model": model, "max_size": max_size}
+    data = table(1500)
+    options = {"label": "amount", "model": model, "max_size": max_size}
     features = ["year", "tiny", "city"]
     together = textsift.train(data, feature=features, output=tmp_path / "m", **options)
     alone = [

@@ -81,7 +81,8 @@ def in_process(model):
 )
 def test_every_task_answers_with_the_fields_of_predict(task, family):
     model = tagger(entities=True) if task == "tagging" else trained(task, family)
-    app, options = in_process(model), {"probabilities": True, "top": 2} if model.labels else {}
+    app = in_process(model)
+    options = {"probabilities": True, "top": 2} if model.labels else {}
     expected = textsift.predict(model, TEXTS, **options).drop("text").to_dicts()
     assert app.post("/predict", json={"texts": TEXTS, **options}).json() == {"results": expected}
     (why,) = app.post("/explain", json={"texts": TEXTS[:1]}).json()["results"]
@@ -176,10 +177,8 @@ def test_sigterm_finishes_a_request_in_flight_and_no_text_is_logged(tmp_path):
 def test_the_page_answers_as_you_type_and_labels_a_file(client, tmp_path):
     pl.DataFrame({"text": corpus("multiclass", rows=20)[0]}).write_csv(tmp_path / "new.csv")
     with sync_playwright() as playwright:
-        page, requests = (
-            playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(),
-            [],
-        )
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(str(client.base_url))
         page.get_by_label("Type a text").fill("😀 <b>bala</b> refund")

@@ -153,7 +153,8 @@ def test_copies_on_two_workers_merge_into_as_good_a_model_though_one_is_killed(
 def test_tune_finds_what_one_machine_does(dask, tmp_path):
     frame("binary", mislabelled=0.4).write_csv(path := tmp_path / "a.csv")
     given = {"model": ["nb", "logistic"], "grid": {"alpha": [0.1, 30], "ngrams": [1, 2]}}
-    spread, alone = textsift.tune(path, cluster=dask.client, **given), textsift.tune(path, **given)
+    spread = textsift.tune(path, cluster=dask.client, **given)
+    alone = textsift.tune(path, **given)
     for found in (spread, alone):
         for result in found.results:
             del result["seconds"]

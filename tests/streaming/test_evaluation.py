@@ -14,7 +14,8 @@ def in_chunks(monkeypatch):
 @pytest.mark.parametrize("task", [*TASKS, "tagging"])
 def test_streamed_figures_are_those_of_all_the_rows_even_if_sorted(task, monkeypatch):
     if task == "tagging":
-        model, (tokens, tags) = tagger(entities=True), sentences(2000, seed=1, entities=True)
+        model = tagger(entities=True)
+        (tokens, tags) = sentences(2000, seed=1, entities=True)
         rows = pl.DataFrame({"text": tokens, "label": tags})
     else:
         model, rows = trained(task), frame(task, rows=9000, seed=1).sort("label")

@@ -63,9 +63,12 @@ def test_two_curves_compose_into_one():
     random = np.random.default_rng(0)
 
     def curve():
-        slopes, knots = random.uniform(0.1, 3, (4, 5)), np.sort(random.normal(0, 2, (3, 5)), axis=0)
+        slopes = random.uniform(0.1, 3, (4, 5))
+        knots = np.sort(random.normal(0, 2, (3, 5)), axis=0)
         return Curve(random.normal(size=5), slopes[0], knots, np.diff(slopes, axis=0))
 
-    first, second, logits = curve(), curve(), random.normal(0, 5, (200, 5)).astype(np.float32)
+    first = curve()
+    second = curve()
+    logits = random.normal(0, 5, (200, 5)).astype(np.float32)
     in_turn = second(first(logits).astype(np.float32))
     assert first.then(second)(logits) == pytest.approx(in_turn, abs=1e-4)

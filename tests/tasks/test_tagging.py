@@ -25,7 +25,8 @@ def is_well_formed(tags, with_ends):
 @pytest.mark.parametrize("labels", [BIO, BIOES])
 def test_decisions_are_the_best_well_formed_path(labels):
     random, lengths = np.random.default_rng(0), [1, 4, 0, 2, 3] * 8
-    margins, bounds = random.normal(size=(sum(lengths), len(labels))), bounds_of(lengths)
+    margins = random.normal(size=(sum(lengths), len(labels)))
+    bounds = bounds_of(lengths)
     decided = Tagging(labels).decide(margins, token_marks(bounds, np.ones(len(margins), bool)))
     for start, end in pairwise(bounds):
         paths = product(range(len(labels)), repeat=end - start)

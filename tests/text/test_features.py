@@ -51,7 +51,8 @@ def slow_features(text):
     )
 )
 def test_rows_have_the_same_inner_products_as_slowly_built_features(strings):
-    matrix, slow = featurised(strings)[1], [slow_features(text) for text in strings]
+    matrix = featurised(strings)[1]
+    slow = [slow_features(text) for text in strings]
     expected = [
         [sum(count * other[key] for key, count in one.items()) for other in slow] for one in slow
     ]

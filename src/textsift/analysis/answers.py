@@ -48,7 +48,9 @@ def _review(model: Model, shares: Floats, decisions: Array, scores: Scores) -> C
 
 def _runners_up(model: Model, shares: Floats, decisions: Array, top: int) -> Columns:
     # One class is already the prediction, also when --balance chose another than the likeliest.
-    single, labels, columns = decisions.ndim == 1, np.array(model.labels, object), Columns()
+    single = decisions.ndim == 1
+    labels = np.array(model.labels, object)
+    columns = Columns()
     ranking = shares + (single and decisions[:, None] == np.arange(len(labels)))
     order = np.argsort(-ranking, axis=1, kind="stable")[:, :top]
     for rank in range(single, order.shape[1]):

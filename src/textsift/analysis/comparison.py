@@ -54,7 +54,8 @@ class Comparison(Result):
 
 def _difference(name: str, a: Estimate, b: Estimate, rows: int) -> dict[str, Any]:
     """A row that both get right, or both wrong, adds nothing to the interval."""
-    difference, margin = b.value - a.value, float(np.hypot(a.high - a.low, b.high - b.low)) / 2
+    difference = b.value - a.value
+    margin = float(np.hypot(a.high - a.low, b.high - b.low)) / 2
     if (
         a.influence is not None
         and b.influence is not None
@@ -109,7 +110,8 @@ def _changes(models: list[Model], results: list[Evaluation], dataset: Dataset) -
     differs = _differs(models, *(result.answered.decisions for result in results))
     gains = _errors(results[0]) - _errors(results[1])
     items = np.flatnonzero(differs)
-    items, examples = items[np.argsort(-np.abs(gains[items]), kind="stable")], dataset.examples
+    items = items[np.argsort(-np.abs(gains[items]), kind="stable")]
+    examples = dataset.examples
     answers = {
         "label": named(examples.labels, examples.answers[items]),
         "a": [first[at] for at in items],

@@ -72,8 +72,10 @@ def _curves(model: Model, answered: Answered) -> list[dict[str, Any]]:
         if found is None or found[1].all() or not found[1].any():
             continue
         order = np.argsort(-found[0], kind="stable")
-        hits, ends = np.cumsum(found[1][order]), np.flatnonzero(np.diff(found[0][order], append=-1))
-        recall, alarms = hits[ends] / hits[-1], (ends + 1 - hits[ends]) / (len(hits) - hits[-1])
+        hits = np.cumsum(found[1][order])
+        ends = np.flatnonzero(np.diff(found[0][order], append=-1))
+        recall = hits[ends] / hits[-1]
+        alarms = (ends + 1 - hits[ends]) / (len(hits) - hits[-1])
         kept = np.unique(np.searchsorted(recall + alarms, np.linspace(0, 2 - 1e-9, _POINTS)))
         lines = {"recall": recall, "false_alarms": alarms, "precision": hits[ends] / (ends + 1)}
         curves.append(

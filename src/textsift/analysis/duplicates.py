@@ -28,7 +28,8 @@ def copies_of(datasets: list[Dataset], workers: Workers) -> tuple[Integers, Inte
     else:
         lengths = [np.diff(part.bounds) for part in parts if part.bounds is not None]
         forms, bounds = Forms.of(texts), bounds_of(np.concatenate(lengths))
-        keys, fingerprints = forms.traits[forms.numbers, WORD], forms.fingerprints(bounds)
+        keys = forms.traits[forms.numbers, WORD]
+        fingerprints = forms.fingerprints(bounds)
     alone, own = np.diff(bounds) == 0, np.arange(len(fingerprints))
     return np.where(alone, own, firsts(fingerprints)), np.where(
         alone, len(own) + own, near_copies(keys, bounds)

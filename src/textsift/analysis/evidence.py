@@ -86,7 +86,8 @@ def _oriented(model: Model, evidence: Evidence, label: int) -> Evidence:
     """Two classes share one output, and amounts are learned in standard units."""
     offset, scale = 0.0, -1.0 if model.task == "binary" and not label else 1.0
     if not model.labels:
-        offset, scale = float(model.head.curve.offset[0]), float(model.head.curve.slope[0])
+        offset = float(model.head.curve.offset[0])
+        scale = float(model.head.curve.slope[0])
     return replace(
         evidence,
         score=offset + scale * evidence.score,
@@ -113,12 +114,11 @@ def gather_evidence(
         tokens = original_tokens(inputs.texts, model.cleaning, exact.punctuation)
         bounds = np.searchsorted(exact.terms[:, 0], np.arange(len(texts) + 1)).tolist()
         for row, (start, end) in enumerate(pairwise(bounds)):
-            own, weights = slice(*tokens.bounds[row : row + 2]), exact.weights[start:end]
+            own = slice(*tokens.bounds[row : row + 2])
+            weights = exact.weights[start:end]
             columns = dict(zip(model.layout.features, exact.columns[row].tolist(), strict=True))
-            score, bias = (
-                float(exact.bias[row] + weights.sum() + sum(columns.values())),
-                float(exact.bias[row]),
-            )
+            score = float(exact.bias[row] + weights.sum() + sum(columns.values()))
+            bias = float(exact.bias[row])
             found.append(
                 Evidence(
                     texts[row],

@@ -113,10 +113,8 @@ def explain_token(
         offsets = model.layout.splitting.spans(text)
     else:
         starts = bounds_of(np.array([len(word) + 1 for word in text], np.int64)).tolist()
-        offsets, text = (
-            [(start, start + len(word)) for start, word in zip(starts, text, strict=False)],
-            " ".join(text),
-        )
+        offsets = [(start, start + len(word)) for start, word in zip(starts, text, strict=False)]
+        text = " ".join(text)
     tokens = [text[start:end] for start, end in offsets]
     if not tokens:
         raise TextsiftError("The text has no tokens to explain.")

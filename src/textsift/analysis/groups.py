@@ -54,7 +54,8 @@ def groups_by(
 ) -> dict[str, Any]:
     """`rates` has, for each label, a value for each row, or NaN where it is unknown."""
     names, places = values.encode(_cells(frame[by]))
-    filled, sizes = places >= 0, np.bincount(places[places >= 0], minlength=len(names))
+    filled = places >= 0
+    sizes = np.bincount(places[places >= 0], minlength=len(names))
     large, rates = sizes >= min_rows, dict(list(rates.items())[:_MOST_RATES])
     means = {}
     for label, own in rates.items():

@@ -17,7 +17,9 @@ def rows_of(dataset: Dataset, items: Integers) -> Integers:
 
 def row_table(dataset: Dataset, rows: Integers) -> pl.DataFrame:
     """Each usable row's number in the data, from 1, its id if it has one, and its text."""
-    frame, inputs, layout = dataset.to_frame()[rows], dataset.examples.inputs, dataset.layout
+    frame = dataset.to_frame()[rows]
+    inputs = dataset.examples.inputs
+    layout = dataset.layout
     columns: dict[str, Any] = {"row": dataset.row_numbers[rows]}
     columns |= {"id": frame[layout.id]} if layout.id else {}
     if inputs.bounds is None:

@@ -19,12 +19,10 @@ _LONGEST_EXCERPT = 600
 
 def _chosen(model: Model, answered: Answered) -> list[tuple[Any, int, int]]:
     """(heading, place among the answers, label to explain), the surest first in each group."""
-    rules, values, decisions, truth = (
-        model.rules,
-        answered.values,
-        answered.decisions,
-        answered.truth,
-    )
+    rules = model.rules
+    values = answered.values
+    decisions = answered.decisions
+    truth = answered.truth
     doubts = rules.doubts(values, decisions, truth)
     groups: list[tuple[Any, Integers, Floats]] = []
     if not model.labels:
@@ -64,10 +62,8 @@ def excerpt(text: str, words: list[dict[str, Any]]) -> dict[str, Any]:
     """The stretch of a long text with the most evidence."""
     start = 0
     if len(text) > _LONGEST_EXCERPT and words:
-        starts, sums = (
-            np.array([word["start"] for word in words]),
-            np.cumsum([0, *(abs(word["weight"]) for word in words)]),
-        )
+        starts = np.array([word["start"] for word in words])
+        sums = np.cumsum([0, *(abs(word["weight"]) for word in words)])
         held = sums[np.searchsorted(starts, starts + _LONGEST_EXCERPT)] - sums[:-1]
         start = int(starts[held.argmax()]) * bool(held.argmax())
     end, lead = start + _LONGEST_EXCERPT, "… " * bool(start)
@@ -106,16 +102,13 @@ def worst_mistakes(
         np.array(part, kind)
         for part, kind in zip(zip(*chosen, strict=True), (object, np.intp, np.intp), strict=True)
     )
-    items, answered, found = (
-        judged.items[places],
-        judged.answered[places],
-        dict[Any, list[dict[str, Any]]](),
-    )
-    examples, marks = dataset.examples, _marks(model, dataset, items, labels, threads)
-    given, predicted = (
-        named(examples.labels, examples.answers[items]),
-        named(model.rules.labels, answered.decisions),
-    )
+    items = judged.items[places]
+    answered = judged.answered[places]
+    found = dict[Any, list[dict[str, Any]]]()
+    examples = dataset.examples
+    marks = _marks(model, dataset, items, labels, threads)
+    given = named(examples.labels, examples.answers[items])
+    predicted = named(model.rules.labels, answered.decisions)
     for at, row in enumerate(item_table(dataset, items).to_dicts()):
         row |= {"label": given[at], "prediction": predicted[at], **excerpt(row["text"], marks[at])}
         if model.labels:

@@ -37,11 +37,9 @@ def _blanked_in_turn(columns: Columns | None, count: int) -> Columns | None:
     """Copies of one row, of which the last ones each lack a column."""
     if columns is None:
         return None
-    copies, numbers, levels = (
-        columns[np.zeros(count, np.intp)],
-        columns.numbers.shape[1],
-        columns.levels.shape[1],
-    )
+    copies = columns[np.zeros(count, np.intp)]
+    numbers = columns.numbers.shape[1]
+    levels = columns.levels.shape[1]
     copies.numbers[count - levels - numbers + np.arange(numbers), np.arange(numbers)] = np.nan
     copies.levels[count - levels + np.arange(levels), np.arange(levels)] = 0
     return copies

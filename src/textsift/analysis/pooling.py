@@ -82,7 +82,8 @@ class Pool:
         self._labels.add(quality.per_label)
         self._entities.add(dict(quality.per_entity.items()))
         if quality.confusion:
-            labels, counts = quality.confusion.labels, np.array(quality.confusion.counts)
+            labels = quality.confusion.labels
+            counts = np.array(quality.confusion.counts)
             self._pairs.update(
                 {(labels[i], labels[j]): int(counts[i, j]) for i, j in np.argwhere(counts)}
             )
@@ -124,7 +125,8 @@ class Pool:
         for label, counts in self._scores.items():
             if counts.any(axis=1).all():
                 per_label[label]["roc_auc"] = _area(counts)
-        found, narrowing = self._metrics(per_label), (like.rows / self._rows) ** 0.5
+        found = self._metrics(per_label)
+        narrowing = (like.rows / self._rows) ** 0.5
         estimates = {
             name: own if name not in found else own.moved(found[name], narrowing)
             for name, own in like.without_influences().estimates.items()

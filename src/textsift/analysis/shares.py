@@ -107,7 +107,8 @@ def _tallies(
     answers, unseen, others = _given(model, reader, frame, columns)
     shares = as_questions(model.rules, model.probabilities(scores))
     has_input = joined_text(frame, [*reader.text, *reader.features]).str.contains(r"\S").to_numpy()
-    open_, choices = ((answers < 0) & has_input[:, None])[..., None], np.arange(shares.shape[2])
+    open_ = ((answers < 0) & has_input[:, None])[..., None]
+    choices = np.arange(shares.shape[2])
     decided = model.decide(scores).reshape(len(frame), -1, 1) == choices
     parts = {
         "given": answers[..., None] == choices,
@@ -138,10 +139,8 @@ def _estimate(model: Model, tally: _Tally) -> dict[str, Any]:
     shares = raw.clip(0)
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-12)
     margins = Z_95 * np.sqrt(variances)
-    low, high = (
-        np.minimum(raw - margins, shares).clip(0),
-        np.maximum(raw.clip(0) + margins, shares).clip(max=1),
-    )
+    low = np.minimum(raw - margins, shares).clip(0)
+    high = np.maximum(raw.clip(0) + margins, shares).clip(max=1)
 
     def with_given(counts: Floats) -> dict[Any, float]:
         found = (tally.given + counts) / totals

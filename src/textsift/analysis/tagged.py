@@ -35,11 +35,9 @@ def _entities(
         words = flattened(source).cast(pl.String).fill_null("").to_list()
         texts = [" ".join(words[start:end]) for start, end in spans.reshape(-1, 2).tolist()]
     else:
-        strings, starts, ends = (
-            source.to_list(),
-            offsets[found.starts, 0],
-            offsets[found.ends - 1, 1],
-        )
+        strings = source.to_list()
+        starts = offsets[found.starts, 0]
+        ends = offsets[found.ends - 1, 1]
         texts = [
             strings[row][start:end] for row, start, end in zip(rows, starts, ends, strict=True)
         ]

@@ -80,7 +80,8 @@ def label_matrix(examples: Examples, items: slice | Array = slice(None)) -> tupl
     if answers.ndim == 2:
         return labels, csr_array((answers == 1).astype(np.float32))
     if not labels:
-        labels, answers = ["low", "high"], (answers > np.median(answers)).astype(np.intp)
+        labels = ["low", "high"]
+        answers = (answers > np.median(answers)).astype(np.intp)
     return labels, csr_array(
         (np.ones(len(answers), np.float32), answers, np.arange(len(answers) + 1)),
         (len(answers), len(labels)),
@@ -94,15 +95,11 @@ def distinctive(
     (together, with_word), found = counts.by_label(matrix), {}
     for at, (label, size) in enumerate(zip(labels, matrix.sum(axis=0).tolist(), strict=True)):
         cells = slice(*together.indptr[at : at + 2])
-        words, inside, others = (
-            together.indices[cells],
-            together.data[cells],
-            matrix.shape[0] - size,
-        )
-        prior, outside = (
-            _PRIOR_ROWS * with_word[words] / matrix.shape[0] + 0.5,
-            with_word[words] - inside,
-        )
+        words = together.indices[cells]
+        inside = together.data[cells]
+        others = matrix.shape[0] - size
+        prior = _PRIOR_ROWS * with_word[words] / matrix.shape[0] + 0.5
+        outside = with_word[words] - inside
         table = np.stack(
             [
                 inside + prior,

@@ -34,10 +34,8 @@ def compare(
     `metric` decides the verdict. The rows whose answers differ are written to `output`.
     """
     write = None if output is None else writer_for(output)
-    models, files = (
-        [opened(a, device), opened(b, device)],
-        [part for part in (a, b) if not isinstance(part, Model)],
-    )
+    models = [opened(a, device), opened(b, device)]
+    files = [part for part in (a, b) if not isinstance(part, Model)]
     if len({"multiclass" if model.task == "binary" else model.task for model in models}) > 1:
         raise TextsiftError(
             f"The models have different tasks: {models[0].task} and {models[1].task}."

@@ -100,13 +100,13 @@ def explore(
     check_report(report, table.paths)
     if dataset is None:
         named = normalised(arguments, DataArguments).get("text", ())
-        (frame, inputs, found), examples, rates = (
-            _without_labels(table, named, trend is None),
-            None,
-            {},
-        )
+        (frame, inputs, found) = _without_labels(table, named, trend is None)
+        examples = None
+        rates = {}
     else:
-        frame, examples, inputs = dataset.to_frame(), dataset.examples, dataset.examples.inputs
+        frame = dataset.to_frame()
+        examples = dataset.examples
+        inputs = dataset.examples.inputs
         found = {**dataset.description(), "task": dataset.task, "labels": dataset.labels}
         found |= exploration.describe_labels(examples, dataset.labels)
         rates = exploration.label_rates(examples, dataset.layout.label[0]) if by else {}

@@ -179,7 +179,8 @@ def predict_on_cluster(
         plain.to_bytes() + repr([__version__, model.head.thresholds, choices]).encode()
     )
     with on_cluster(cluster, workers) as executor:
-        shards, folder = remote_shards(data, executor), Path(output).expanduser().absolute()
+        shards = remote_shards(data, executor)
+        folder = Path(output).expanduser().absolute()
         results = partial(_shard_predictions, model, *choices)
         done = write_parts(folder, shards, results, recipe.digest(), executor)
     if done.kept:

@@ -79,7 +79,8 @@ def train(
         raise TextsiftError("--time-limit is for --model best, and for tune.")
     order = Order(model, options, settings, Wish.of(precision, recall, positive), time_limit)
     job = Job(output, report, Workers(threads, progress), (options or {}).values())
-    scale, wrap = Scale(stream, memory, cluster, scratch), partial(wrap_up, report is not None)
+    scale = Scale(stream, memory, cluster, scratch)
+    wrap = partial(wrap_up, report is not None)
     with job.reading((data, labels, arguments), test, dev, [model], scale, seed) as place:
         if place.streamed is None:
             made = once(

@@ -74,10 +74,8 @@ def tune(
         raise TextsiftError("tune compares models on folds, so it cannot have --folds 0.")
     if not all(isinstance(part, Mapping | None) for part in (grid, options)):
         raise TextsiftError("grid and options are dictionaries, such as grid={'C': [0.1, 1, 10]}.")
-    grid, options = (
-        {name: several(name, given) for name, given in (grid or {}).items()},
-        options or {},
-    )
+    grid = {name: several(name, given) for name, given in (grid or {}).items()}
+    options = options or {}
     models = [] if model is None else several("model", model)
     if models and "auto" not in models:  # So that a mistake shows before the data is read.
         combinations(models, grid, options)
@@ -85,7 +83,8 @@ def tune(
     job = Job(
         output, report, Workers(threads, progress), [*options.values(), *chain(*grid.values())]
     )
-    scale, wrap = Scale(stream, memory, cluster, scratch), partial(wrap_up, report is not None)
+    scale = Scale(stream, memory, cluster, scratch)
+    wrap = partial(wrap_up, report is not None)
     with job.reading((data, labels, arguments), test, dev, models, scale, seed) as place:
         search = Search(place.dataset, job.dev, models, grid, options, settings, end)
         found = run_search(search, place.streamed, wrap, place.executor)

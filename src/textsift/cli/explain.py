@@ -46,10 +46,8 @@ def explain(
     from textsift.api.display import check_report
 
     check_report(report, [model])
-    loaded, given = (
-        textsift.load(model, device=device),
-        [*([] if text is None else [text]), *(typed or ())],
-    )
+    loaded = textsift.load(model, device=device)
+    given = [*([] if text is None else [text]), *(typed or ())]
     row: Any = None
     if given:
         columns = typed_rows(given, loaded.layout)

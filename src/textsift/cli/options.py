@@ -27,7 +27,9 @@ def _panel(title: str) -> Callable[..., Any]:
     return option
 
 
-general, training, writing = _panel("Options"), _panel("Training"), _panel("Output")
+general = _panel("Options")
+training = _panel("Training")
+writing = _panel("Output")
 large = _panel("Large data")
 _columns, _file = _panel("Columns and labels"), _panel("Reading the file")
 

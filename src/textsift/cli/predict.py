@@ -150,7 +150,8 @@ def predict(
     from textsift.data.output import writer_for
     from textsift.runtime.workers import Workers
 
-    write, loaded = None, textsift.load(model, device=device).with_thresholds(thresholds(threshold))
+    write = None
+    loaded = textsift.load(model, device=device).with_thresholds(thresholds(threshold))
     wanted = Wanted(probabilities, top, submission, prefix, explain)
     arrangement = Arrangement(fill, label or (), sort)
     if cluster is not None:

@@ -95,7 +95,8 @@ def run_training(
             progress=progress,
             **arguments,
         )
-    size, seconds = os.path.getsize(os.path.expanduser(output)), time.perf_counter() - started
+    size = os.path.getsize(os.path.expanduser(output))
+    seconds = time.perf_counter() - started
     report = {**report, "output": output, "bytes": size, "seconds": round(seconds, 2)}
     show_result("training", report, as_json, arguments["report"])
 

@@ -80,12 +80,10 @@ class Dataset(ABC):
         on: it need not have a label to drop it, each `feature` holds numbers, and it has no text
         unless named.
         """
-        self.table, self.roles, self.literal, self._trained = (
-            table.in_memory(),
-            roles,
-            literal,
-            trained,
-        )
+        self.table = table.in_memory()
+        self.roles = roles
+        self.literal = literal
+        self._trained = trained
         self._frame = self.table.collect()
         if not len(self._frame):
             raise TextsiftError(f"{table.name} has no rows. Give it some labelled texts.")

@@ -82,7 +82,8 @@ def read_columns(
         return None
     count = len(layout.numbers)
     numbers = np.empty((len(frame), count))
-    levels, names = np.empty((len(frame), len(layout.categories)), np.uint64), dict[int, str]()
+    levels = np.empty((len(frame), len(layout.categories)), np.uint64)
+    names = dict[int, str]()
     for place, name in enumerate(found[:count]):
         numbers[:, place] = _numbers(frame[name], decimal_commas, first_row)
     for place, name in enumerate(found[count:]):

@@ -82,7 +82,9 @@ def _flags(
         else (yes if yes is not None else True if no is False else 1, no)
     )
     blanks = [_blank(column) for column in columns]
-    given, added, filled = ~np.logical_and.reduce(blanks), np.zeros(len(has_text), np.bool_), []
+    given = ~np.logical_and.reduce(blanks)
+    added = np.zeros(len(has_text), np.bool_)
+    filled = []
     by_name = {plain(label): label for label in labels}
     for column, own, blank in zip(columns, meanings, blanks, strict=True):
         blank = blank & has_text & (~given | (own is not None and bool((own == values.NO).any())))

@@ -35,7 +35,8 @@ class Scheme:
     def of(cls, tags: Sequence[Label]) -> "Scheme | None":
         """A few tags of another form, such as a mistyped O, count as outside."""
         marked = [match for tag in tags if (match := _TAG.fullmatch(str(tag)))]
-        letters, named = {match[1] for match in marked}, sum(bool(match[2]) for match in marked)
+        letters = {match[1] for match in marked}
+        named = sum(bool(match[2]) for match in marked)
         others = len(tags) - len(marked) - ("O" in tags)
         if named:
             is_scheme = bool(letters & {"B", "I"}) and (
@@ -88,7 +89,8 @@ def well_formed(
     roles[found.starts] = np.where(scheme.has_end & (found.ends - found.starts == 1), SINGLE, BEGIN)
     letters = dict(zip((BEGIN, INSIDE, END, SINGLE), "BIES", strict=True))
     letters |= {role: str(tag)[0] for role, tag in zip(scheme.roles.tolist(), tags, strict=True)}
-    places, numbers = {tag: place for place, tag in enumerate(tags)}, numbers.copy()
+    places = {tag: place for place, tag in enumerate(tags)}
+    numbers = numbers.copy()
     for token in np.flatnonzero((scheme.kinds[numbers] >= 0) & (roles != scheme.roles[numbers])):
         mended = letters[int(roles[token])] + str(tags[numbers[token]])[1:]
         numbers[token] = places.setdefault(mended, len(places))

@@ -78,7 +78,9 @@ def _text(
 
 def _binary(name: str, start: bytes, file: IO[bytes], size: int, count: int) -> Iterator[Vectors]:
     """Each word is followed by a space, its float32 values, and perhaps a line feed."""
-    entry, block, done = re.compile(rb"\n?([^ ]{0,2000}) (.{%d})" % (4 * size), re.DOTALL), start, 0
+    entry = re.compile(rb"\n?([^ ]{0,2000}) (.{%d})" % (4 * size), re.DOTALL)
+    block = start
+    done = 0
     while done < count:
         block += (more := file.read(_BLOCK))
         found: list[re.Match[bytes]] = []

@@ -53,10 +53,8 @@ class SeenWords:
     def of_texts(cls, texts: Texts) -> Self:
         """Only the words that may be named."""
         tokens = Sequences.of(texts)
-        (words, index), rows = (
-            tokens.words.distinct(),
-            np.repeat(tokens.fingerprints, np.diff(tokens.bounds)),
-        )
+        (words, index) = tokens.words.distinct()
+        rows = np.repeat(tokens.fingerprints, np.diff(tokens.bounds))
         seen = cls._ranked(
             words.keys, index.find(tokens.keys), rows, lambda common: words[common].strings()
         )

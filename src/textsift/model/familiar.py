@@ -50,7 +50,9 @@ class Familiar:
     def differences(self, texts: Texts) -> list[str]:
         if len(sample := _sample(texts)) < _FEWEST_ROWS // 4:
             return []
-        (coverage, length), own, found = self.usual.tolist(), _coverage(self.words, sample), []
+        (coverage, length) = self.usual.tolist()
+        own = _coverage(self.words, sample)
+        found = []
         if own.mean() + 2 * own.std() / np.sqrt(len(own)) < _LEAST_COVERAGE * coverage:
             found.append(
                 f"its commonest words make up {own.mean():.0%} of them, against {coverage:.0%}"

@@ -65,10 +65,8 @@ def load(
         scorer = open_scorer(content["scorer"], under("scorer.", arrays), Opening(module, device))
         if scorer.outputs != rules.outputs:
             raise ValueError("its weights do not match its labels")
-        layout, cleaning = (
-            _layout(content["layout"]),
-            Cleaning(**_tuples(content["cleaning"])),
-        )
+        layout = _layout(content["layout"])
+        cleaning = Cleaning(**_tuples(content["cleaning"]))
         counts = dict(zip(rules.labels, content["label_rows"], strict=True))
         head = _head(under("head.", arrays), rules.outputs, content["squash"])
         training = {**content["training"], "labels": counts}

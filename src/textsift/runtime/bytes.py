@@ -19,7 +19,8 @@ def distance_to(_: Any, array: Any, offset: Any, first: Any, second: Any, third:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         window = builder.load(address(context, builder, signature, arguments, _BYTES), align=1)
-        found, everywhere = ir.IntType(OVERRUN)(0), ir.VectorType(ir.IntType(32), OVERRUN)(None)
+        found = ir.IntType(OVERRUN)(0)
+        everywhere = ir.VectorType(ir.IntType(32), OVERRUN)(None)
         for byte in arguments[2:]:
             wanted = builder.insert_element(_BYTES(ir.Undefined), byte, ir.IntType(32)(0))
             equal = builder.icmp_unsigned(

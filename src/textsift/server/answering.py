@@ -111,7 +111,8 @@ def labelled_file(
     usual = ".jsonl" if model.layout.splitting else ".csv"
     kept = next((part for part in suffixes if part in _KEPT_FORMATS), usual)
     with tempfile.TemporaryDirectory(prefix="textsift-") as folder:
-        source, output = Path(folder, "upload" + "".join(suffixes)), Path(folder, f"labelled{kept}")
+        source = Path(folder, "upload" + "".join(suffixes))
+        output = Path(folder, f"labelled{kept}")
         source.write_bytes(content)
         try:
             predict(model, source, output=output, threads=threads)

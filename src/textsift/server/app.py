@@ -49,10 +49,8 @@ def _json(content: Any) -> Response:
 
 
 async def _body(request: Request, limit: int) -> bytes:
-    too_large, declared = (
-        HTTPException(413, f"The body is over the limit of {limit:,} bytes."),
-        request.headers.get("content-length", ""),
-    )
+    too_large = HTTPException(413, f"The body is over the limit of {limit:,} bytes.")
+    declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:
         raise too_large
     parts, size = [], 0
@@ -107,19 +105,15 @@ def _add_page(app: FastAPI) -> None:
 def create_app(model: Model, limits: Limits, token: str | None, threads: int | None) -> FastAPI:
     """It is warm by the time that it is returned."""
     _warm(model, threads)
-    app, metrics = (
-        FastAPI(title="textsift", version=__version__, docs_url=None, redoc_url=None),
-        Metrics(),
-    )
+    app = FastAPI(title="textsift", version=__version__, docs_url=None, redoc_url=None)
+    metrics = Metrics()
     app.add_middleware(Guard, token=token, metrics=metrics)
     app.add_exception_handler(
         TextsiftError, lambda _, error: JSONResponse({"detail": str(error)}, 422)
     )
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
-    quick, about = (
-        model.scorer.kind == "additive",
-        answering.description(model) | {"limits": vars(limits)},
-    )
+    quick = model.scorer.kind == "additive"
+    about = answering.description(model) | {"limits": vars(limits)}
     answers: dict[int | str, dict[str, Any]] = {200: {"model": Answers}, **_PROBLEMS}
 
     @app.post(

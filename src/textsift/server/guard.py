@@ -44,7 +44,9 @@ class Metrics:
 
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None, metrics: Metrics) -> None:
-        self._app, self._token, self._metrics = app, token and token.encode(), metrics
+        self._app = app
+        self._token = token and token.encode()
+        self._metrics = metrics
 
     def _refusal(self, scope: Scope) -> JSONResponse | None:
         if scope["path"] in _OPEN_PATHS:
@@ -71,10 +73,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        started, path = (
-            time.perf_counter(),
-            scope["path"] if scope["path"] in _COUNTED_PATHS else "other",
-        )
+        started = time.perf_counter()
+        path = scope["path"] if scope["path"] in _COUNTED_PATHS else "other"
 
         async def counting(message: Message) -> None:
             if message["type"] == "http.response.start":

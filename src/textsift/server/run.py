@@ -79,10 +79,8 @@ def serve(
     from textsift.server.app import create_app
     from textsift.server.guard import is_loopback
 
-    token, limits = (
-        os.environ.get(TOKEN_VARIABLE),
-        Limits(bytes_in(max_body, "--max-body"), max_batch),
-    )
+    token = os.environ.get(TOKEN_VARIABLE)
+    limits = Limits(bytes_in(max_body, "--max-body"), max_batch)
     if not (token or is_loopback(host)):
         raise TextsiftError(
             f"Others could reach {quoted(host)}. Set {TOKEN_VARIABLE} to a long secret, which they "

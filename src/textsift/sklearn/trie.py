@@ -130,7 +130,9 @@ class Trie:
         present = np.zeros(len(alphabet), np.bool_)
         for (symbols,) in walks:
             present[symbols] = True
-        trie, scratch, numbers = cls(alphabet, [], [present]), Scratch(), range(len(parts))
+        trie = cls(alphabet, [], [present])
+        scratch = Scratch()
+        numbers = range(len(parts))
 
         def pairs(number: int) -> Integers:
             return _pairs(walks[number], parts[number].bounds, scratch)

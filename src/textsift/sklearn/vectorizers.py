@@ -210,10 +210,8 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
         self._validate_vocabulary()
         if len(value) != len(getattr(self, "vocabulary_", value)):
             raise ValueError(f"idf_ has {len(value)} values, but needs {len(self.vocabulary_)}.")
-        self._idf, self._weighting = (
-            np.ascontiguousarray(value),
-            (bool(self.sublinear_tf), self.norm),
-        )
+        self._idf = np.ascontiguousarray(value)
+        self._weighting = (bool(self.sublinear_tf), self.norm)
 
     def _as_floats(self, counts: Any) -> Any:
         return counts if counts.dtype in (np.float32, np.float64) else counts.astype(np.float64)
@@ -221,7 +219,8 @@ class TfidfVectorizer(CountVectorizer, text.TfidfVectorizer):
     def _learn(self, raw_documents: Iterable[Any]) -> Any:
         self._check_params()
         counts = self._as_floats(super().fit_transform(raw_documents))
-        self._idf, self._weighting = np.empty(0, counts.dtype), (bool(self.sublinear_tf), self.norm)
+        self._idf = np.empty(0, counts.dtype)
+        self._weighting = (bool(self.sublinear_tf), self.norm)
         if self.use_idf:
             rows = matrices.rows_with([counts.indices], counts.shape[1]).astype(counts.dtype)
             smoothing = int(self.smooth_idf)

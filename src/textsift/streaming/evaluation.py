@@ -29,7 +29,9 @@ class _Reservoir:
     """A random sample of about a chunk or two of the rows."""
 
     def __init__(self, most_rows: int) -> None:
-        self._random, self._share, self._most_rows = np.random.default_rng(0), 1.0, most_rows
+        self._random = np.random.default_rng(0)
+        self._share = 1.0
+        self._most_rows = most_rows
         self.frames: list[pl.DataFrame] = []
 
     def _some(self, frame: pl.DataFrame, share: float) -> pl.DataFrame:
@@ -41,7 +43,8 @@ class _Reservoir:
         self.frames.append(self._some(frame, self._share))
         size, rows = (sum(map(measure, self.frames)) for measure in (size_of, len))
         if (size > 2 * _CHUNK_BYTES or rows > 2 * self._most_rows) and rows > 100:
-            self.frames, self._share = [self._some(stacked(self.frames), 0.5)], self._share / 2
+            self.frames = [self._some(stacked(self.frames), 0.5)]
+            self._share = self._share / 2
 
 
 def _with_rows(table: Table, frame: pl.DataFrame, first: int) -> Table:
@@ -76,7 +79,9 @@ def evaluate_streamed(
 ) -> Evaluation:
     """The figures are of every row. The baseline, the promise and a report are of a sample."""
     rules, most_rows = model.rules, _CHUNK_CELLS // model.rules.outputs
-    whole, groups, sample = Pool(rules, with_auc=True), dict[str, Pool](), _Reservoir(most_rows)
+    whole = Pool(rules, with_auc=True)
+    groups = dict[str, Pool]()
+    sample = _Reservoir(most_rows)
     skipped, unseen = Counter[str](), Counter[Label]()
     for dataset in read_ahead(_datasets(table, read, most_rows, skipped)):
         found = evaluate_model(model, dataset, by, threads)

@@ -141,7 +141,8 @@ class Course:
         workers: Workers,
     ) -> Tally:
         """The rows that are `held` go to files that are named after `keep`, if it is given."""
-        learner, tally = OnlineLearner(state, self.sizes, counting, workers), Tally()
+        learner = OnlineLearner(state, self.sizes, counting, workers)
+        tally = Tally()
         texts = Numbering(held.fingerprints)
         loading = self._loaded(buckets, held.groups, tally, workers)
         for done, own in enumerate(loading if workers.limit == 1 else read_ahead(loading), 1):

@@ -139,7 +139,10 @@ def _write(
                     yield frame.with_columns(pl.Series(ORIGIN, done + np.arange(len(frame))))
                     done += len(frame)
 
-    random, files, rows, total = np.random.default_rng([seed, shards[0][0]]), list[Path](), 0, 0
+    random = np.random.default_rng([seed, shards[0][0]])
+    files = list[Path]()
+    rows = 0
+    total = 0
     for chunk in read_ahead(in_chunks(batches(), size)):
         workers.check()
         files.append(folder / f"rows-{shards[0][0]}-{len(files)}")

@@ -91,10 +91,8 @@ def _start(
     recipes = list(map(learner.describe, choice.recipes))
     del learner
 
-    rule, layout = (
-        Rule.of(choice.recipes[0], recipes[0], scorer, rows.targets, whole),
-        dataset.layout,
-    )
+    rule = Rule.of(choice.recipes[0], recipes[0], scorer, rows.targets, whole)
+    layout = dataset.layout
     state = going_on_from(scorer, rule, 0 if room else most)
     course = Course(
         sample.spill,
@@ -111,11 +109,9 @@ def _start(
         budget.bucket,
         order.settings.seed,
     )
-    names, reader, groups = (
-        scorer.names,
-        OnlineLearner(state, course.sizes, False, workers),
-        group_keys(dataset),
-    )
+    names = scorer.names
+    reader = OnlineLearner(state, course.sizes, False, workers)
+    groups = group_keys(dataset)
     del scorer
 
     def held_at(places: Integers) -> Held:
@@ -193,7 +189,8 @@ def _finish(
         held_out = OutOfFold.of([scores], rows, folds)
     late = [partial(read_rows, file) for file in tally.held]
     course.learn(state, late, start.promised, None, False, workers)
-    scorer, full = export(state, start.names, coarse=coarse), state.index.size == state.most
+    scorer = export(state, start.names, coarse=coarse)
+    full = state.index.size == state.most
     del state
     if full and not coarse:
         notify(f"Kept {course.most_features:,} features, which is all that --memory has room for.")
@@ -218,11 +215,9 @@ def train_streamed(
     streamed: Streamed, order: Order, wrap: Wrap[Result], executor: Executor
 ) -> Result:
     sample, budget, folder = streamed.sample, streamed.budget, streamed.folder
-    copies, source, tallies = (
-        min(executor.width, sample.spill.size // _LEAST_FOR_A_COPY + 1),
-        folder / "model-0",
-        [],
-    )
+    copies = min(executor.width, sample.spill.size // _LEAST_FOR_A_COPY + 1)
+    source = folder / "model-0"
+    tallies = []
     stale: list[Path] = []
     ends = [1 - (1 - sample.share) * left for left in _LEFT_AFTER_EACH_ROUND]
     start = once(

@@ -88,7 +88,8 @@ def _fit_choices(features: Floats, weights: Floats) -> tuple[Floats, Floats]:
     # turn that artefact into apparent skill, so slopes stay above about their standard error.
     floor = np.full((fits, size), -np.inf)
     floor[:, :_SLOPES] = np.minimum(1.5 / np.sqrt(weights.sum(axis=1, keepdims=True) + 1), 0.5)
-    parameters, weights = np.tile(_PRIOR_MEAN, (fits, 1)), weights.astype(np.float32)
+    parameters = np.tile(_PRIOR_MEAN, (fits, 1))
+    weights = weights.astype(np.float32)
     loss, gradient, hessian = _objective(parameters, features, weights)
     damping, identity = np.full(fits, 0.01), np.eye(size)
     for _ in range(_MOST_STEPS):
@@ -168,7 +169,8 @@ def fit_line(logits: Floats, amounts: Floats, weights: Floats) -> tuple[float, f
     One imagined row pulls the slope towards 1, which matters only on a handful of rows.
     """
     logits, total = logits.astype(np.float64), float(weights.sum()) + 1e-12
-    centre, level = (weights * logits).sum() / total, (weights * amounts).sum() / total
+    centre = (weights * logits).sum() / total
+    level = (weights * amounts).sum() / total
     spread = weights * (logits - centre)
     slope = ((spread * (amounts - level)).sum() + 1) / ((spread * logits).sum() + 1)
     slope = max(slope, min(1 / np.sqrt(total), 0.5))

@@ -76,7 +76,8 @@ class Multiclass(Task):
         """Macro-F1 gains from going part of the way to balanced decisions."""
         if metric != "macro_f1":
             return head
-        values, balanced = head.apply(scores), self.plain_head(answers, balance=True).cutoff
+        values = head.apply(scores)
+        balanced = self.plain_head(answers, balance=True).cutoff
 
         def macro_f1(share: float) -> float:
             decisions = self.decide(values - share * balanced)

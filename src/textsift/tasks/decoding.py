@@ -68,7 +68,8 @@ class Decoder:
             self._sources[:, column] = np.where(self._opens, -1, of_kind[kinds])
 
     def decode(self, margins: Floats, first: Mask) -> Array:
-        tags, bounds = margins.argmax(axis=1), np.append(np.flatnonzero(first), len(first))
+        tags = margins.argmax(axis=1)
+        bounds = np.append(np.flatnonzero(first), len(first))
         back = np.empty((int(np.diff(bounds).max(initial=0)), margins.shape[1]), np.int16)
         best = np.empty((2, margins.shape[1]))
         _mend(margins, bounds, self._opens, self._closes, self._sources, best, back, tags)

@@ -147,7 +147,8 @@ class LabelScores:
         self, truth: Mask, decided: Mask, scores: Floats | None, rows: Mask | slice = slice(None)
     ) -> dict[str, float]:
         """Add one label, given for `rows`, and return its own figures."""
-        hits, claims = (truth & decided).view(np.int8), truth.view(np.int8) + decided.view(np.int8)
+        hits = (truth & decided).view(np.int8)
+        claims = truth.view(np.int8) + decided.view(np.int8)
         self._hits[rows] += hits
         self._claims[rows] += claims
         right, support, predicted = (int(np.count_nonzero(part)) for part in (hits, truth, decided))

@@ -29,7 +29,8 @@ def _f1_threshold(probabilities: Floats, truth: Mask, weights: Floats) -> float:
     if not truth.any():
         return 0.5
     order = np.argsort(-probabilities)
-    hits, predicted = np.cumsum((weights * truth)[order]), np.cumsum(weights[order])
+    hits = np.cumsum((weights * truth)[order])
+    predicted = np.cumsum(weights[order])
     return max(float((hits / (predicted + hits[-1])).max()), _LOWEST_THRESHOLD)
 
 

@@ -111,7 +111,9 @@ class Tagging(Multiclass):
         scheme = self.scheme
         if scheme is None or scores.marks is None or metric in ("accuracy", "accuracy_unseen"):
             return head
-        values, outside, marks = head.apply(scores), scheme.roles == OUTSIDE, scores.marks
+        values = head.apply(scores)
+        outside = scheme.roles == OUTSIDE
+        marks = scores.marks
 
         def merit(cutoff: float) -> float:
             decisions = self.decide(values - cutoff * outside, marks)

@@ -19,7 +19,8 @@ def _sign(keys: Keys, bounds: Integers, factors: Array, signatures: Array) -> No
         before = HASH_SEED
         for at in range(bounds[row], bounds[row + 1] + 1):
             word = keys[at] if at < bounds[row + 1] else HASH_SEED
-            pair, before = np.uint32(mix(extend(before, word)) >> np.uint64(32)), word
+            pair = np.uint32(mix(extend(before, word)) >> np.uint64(32))
+            before = word
             for which in range(_HASHES):
                 signatures[row, which] = min(
                     signatures[row, which], np.uint32(pair * factors[which])

@@ -101,7 +101,8 @@ def _sight(
                 continue
             texts_with[entry] += 1
             if texts_with[entry] == least:
-                first, more = signed(places[term]) & 0xFFFFFFFF, signed(places[term]) >> 32
+                first = signed(places[term]) & 0xFFFFFFFF
+                more = signed(places[term]) >> 32
                 if more >= PAIRED:
                     parts[entry, 0], parts[entry, 1] = keys[first], _PAIR
                     parts[entry, 2] = keys[first + more - PAIRED]

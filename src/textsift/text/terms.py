@@ -128,5 +128,6 @@ def collect_in_shards(
     texts: Texts, ngrams: Ngrams, workers: Workers
 ) -> tuple[list[slice], list[Terms]]:
     """The rows of each shard, and their terms."""
-    cuts, scratch = cut(texts.lengths, _SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD), Scratch()
+    cuts = cut(texts.lengths, _SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD)
+    scratch = Scratch()
     return cuts, workers.map(lambda rows: collect_terms(texts[rows], ngrams, scratch), cuts)

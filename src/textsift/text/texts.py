@@ -69,7 +69,8 @@ class Texts:
         return cls(data, np.concatenate(starts), np.concatenate(ends))
 
     def strings(self) -> list[str]:
-        spans, data = zip(self.starts.tolist(), self.ends.tolist(), strict=True), self.data.data
+        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        data = self.data.data
         return [str(data[start:end], "utf-8", "replace") for start, end in spans]
 
     def check_lengths(self) -> None:

@@ -173,7 +173,8 @@ def scan(
         if point == _DOT_ABOVE and in_word and points[kept - one] == 0x69:
             continue  # Turkish İ folds to i and a second dot.
         begins = _BEGINS >> (kind + in_word) & one
-        in_word, visible = np.uint64(4 * (kind == LETTER)), np.uint64(kind != SPACE)
+        in_word = np.uint64(4 * (kind == LETTER))
+        visible = np.uint64(kind != SPACE)
         tokens += begins
         value = (value & begins - one ^ (point ^ HASH_SEED)) * HASH_FACTOR
         points[kept] = point

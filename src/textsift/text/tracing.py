@@ -92,15 +92,11 @@ def _locate(
 
 
 def locate_tokens(texts: Texts, punctuation: bool = True) -> Tokens:
-    longest, most = (
-        int(texts.lengths.max(initial=0)),
-        POINTS_PER_BYTE * int(texts.lengths.sum()) + 1,
-    )
-    bounds, keys, spans = (
-        np.empty(len(texts) + 1, np.int64),
-        np.empty(most, np.uint64),
-        np.empty((most, 2), np.int64),
-    )
+    longest = int(texts.lengths.max(initial=0))
+    most = POINTS_PER_BYTE * int(texts.lengths.sum()) + 1
+    bounds = np.empty(len(texts) + 1, np.int64)
+    keys = np.empty(most, np.uint64)
+    spans = np.empty((most, 2), np.int64)
     tables = character_table(punctuation), shape_table()
     _locate(
         texts.data,
@@ -167,7 +163,8 @@ def _trace(
         look_up(slots, shift, keys, count, numbers)
         size = _note(numbers, count, done, signed(1), found, size)
         for term in range(count):
-            first, more = signed(places[term]) & 0xFFFFFFFF, signed(places[term]) >> 32
+            first = signed(places[term]) & 0xFFFFFFFF
+            more = signed(places[term]) >> 32
             last = first + more
             if more >= PAIRED:
                 first, last = signed(places[first]), signed(places[last - PAIRED])
@@ -198,14 +195,10 @@ def _trace(
 
 def trace(texts: Texts, ngrams: Ngrams, index: KeyIndex) -> Trace:
     tokens = POINTS_PER_BYTE * int(texts.lengths.sum()) + 2 * len(texts)
-    sizes, terms = (
-        np.empty(len(texts), np.int64),
-        np.empty((tokens * ngrams.terms_per_token, 4), np.int32),
-    )
-    keys, found = (
-        np.empty(len(terms), np.uint64),
-        np.empty((len(terms) + 2 * tokens * len(ngrams.characters), 2), np.int32),
-    )
+    sizes = np.empty(len(texts), np.int64)
+    terms = np.empty((tokens * ngrams.terms_per_token, 4), np.int32)
+    keys = np.empty(len(terms), np.uint64)
+    found = np.empty((len(terms) + 2 * tokens * len(ngrams.characters), 2), np.int32)
     count, size = _trace(
         texts.data,
         texts.starts,

@@ -64,11 +64,10 @@ def members_of(candidate: Candidate, rows: Rows) -> list[Candidate]:
 def _mixture(rows: Rows, parts: Sequence[OutOfFold], chosen: Mask, even: bool) -> Floats:
     """From the best member alone, or from `even` shares, it moves towards whichever helps most."""
     items = np.flatnonzero(chosen)[: _MOST_CELLS // rows.task.outputs]
-    answers, logits = (
-        parts[0].answers[items],
-        np.stack([part.scores.logits[items] for part in parts]),
-    )
-    targets, corners = rows.task.targets(answers, rows.plain), np.eye(len(parts), dtype=np.float32)
+    answers = parts[0].answers[items]
+    logits = np.stack([part.scores.logits[items] for part in parts])
+    targets = rows.task.targets(answers, rows.plain)
+    corners = np.eye(len(parts), dtype=np.float32)
     if not len(items):
         return corners.mean(axis=0)
     goals = np.stack([targets.column(output) for output in range(targets.outputs)], axis=1)
@@ -158,7 +157,8 @@ def blend(rows: Rows, candidate: Candidate, time_limit: float | None, workers: W
         )
     )
     kept = {name: one for name, one in learned.items() if shares[name]}
-    finals, weights = [one.final for one in kept.values()], [shares[name] for name in kept]
+    finals = [one.final for one in kept.values()]
+    weights = [shares[name] for name in kept]
     scorers = [final.scorer for final in finals if final.scorer]
     record: dict[str, Any] = {
         key: final.record[key]

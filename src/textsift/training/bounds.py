@@ -30,7 +30,8 @@ def precise_above(scores: Floats, right: Mask, target: float) -> float | None:
     `right`.
     """
     order = np.argsort(-scores, kind="stable")
-    ranked, wrong = np.append(scores[order], -1.0), np.append(0, np.cumsum(~right[order]))
+    ranked = np.append(scores[order], -1.0)
+    wrong = np.append(0, np.cumsum(~right[order]))
     first = fewest_rows(target, RISK / len(_STARTS))
     starts = [first * factor for factor in _STARTS if first * factor <= len(scores)] or [
         len(scores)

@@ -68,10 +68,8 @@ def set_aside(rows: Rows, candidate: Candidate, workers: Workers) -> tuple[Integ
     """Places in the data: of the rows to learn from, and of one for each text and group of the
     rest.
     """
-    keys, everyone = (
-        rows.own_keys(rows.common_fingerprints([candidate], workers)),
-        np.zeros(len(rows), np.intp),
-    )
+    keys = rows.own_keys(rows.common_fingerprints([candidate], workers))
+    everyone = np.zeros(len(rows), np.intp)
     parts = (
         2
         if rows.dates is not None
@@ -166,10 +164,8 @@ def _for_each(
 
 def _notify_unmet(wish: Wish, told: dict[str, Any], rows: int) -> None:
     for name in ("precision", "recall"):
-        target, labels = (
-            getattr(wish, name),
-            [label for label, own in told.get("labels", {}).items() if name in own["not_met"]],
-        )
+        target = getattr(wish, name)
+        labels = [label for label, own in told.get("labels", {}).items() if name in own["not_met"]]
         if target and (labels or not (told["met"] or "labels" in told)):
             notify(
                 f"--{name} {target:g} cannot be met{' for ' + listed(labels) if labels else ''} on "
@@ -221,7 +217,8 @@ def certify(
 ) -> None:
     """Gives the model its promise."""
     answered = Answered.by_model(model, examples.inputs[aside], examples.answers[aside], threads)
-    shares, watched = model.rules.probabilities(answered.values), wish.watched(model.rules)
+    shares = model.rules.probabilities(answered.values)
+    watched = wish.watched(model.rules)
     model.promise, told = (
         _for_each(wish, model, watched, shares, answered)
         if watched
@@ -229,7 +226,8 @@ def certify(
     )
     if wish.precision and model.task == "multilabel":
         # The promise is about positive predictions, so a doubtful label is no longer one.
-        blocks, cutoff = np.array(model.promise.block_above), model.head.cutoff.copy()
+        blocks = np.array(model.promise.block_above)
+        cutoff = model.head.cutoff.copy()
         cutoff[watched] = np.where(
             blocks < 1, np.maximum(cutoff[watched], logit(blocks) + 1e-9), _NEVER
         )

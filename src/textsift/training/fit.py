@@ -141,7 +141,10 @@ def learn(
 
 
 def calibrated(rows: Rows, candidate: Candidate, learned: Learned, workers: Workers) -> Fitted:
-    head, validation, folds, held_out = rows.plain, Validation(), learned.folds, learned.held_out
+    head = rows.plain
+    validation = Validation()
+    folds = learned.folds
+    held_out = learned.held_out
     if folds and held_out:
         workers.begin("Calibrating")
         head, answered = fit_head(rows, held_out, calibrates(rows, candidate), workers)

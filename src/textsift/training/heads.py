@@ -125,7 +125,8 @@ def fit_head(
             head = _calibrated(rows, scores.logits[known], answers[known])
         if settings.balance or not part.any():
             return head
-        chosen, metric = np.flatnonzero(part), settings.metric if settings.calibrate else None
+        chosen = np.flatnonzero(part)
+        metric = settings.metric if settings.calibrate else None
         return task.tune(head, scores[chosen], answers[chosen], metric)
 
     threads = workers if calibrate else workers.alone()

@@ -42,7 +42,8 @@ def _dev_set(dev: Examples, task: Task, plain: Head) -> tuple[Inputs, Targets]:
     if unseen:
         notify(f"The training rows lack the label {listed(unseen, 4)}, so --dev does not count it.")
     if unseen and right.ndim == 1 and inputs.bounds is None:
-        inputs, right = inputs[right < len(task.labels)], right[right < len(task.labels)]
+        inputs = inputs[right < len(task.labels)]
+        right = right[right < len(task.labels)]
     return inputs, task.targets(Answers(right, np.ones(len(right), np.float32)), plain)
 
 
@@ -73,7 +74,8 @@ class Rows:
         chosen = np.arange(len(examples.inputs)) if only is None else only
         order = np.random.default_rng(settings.seed).permutation(chosen)
         weights = np.ones(len(order)) if examples.weights is None else examples.weights[order]
-        inputs, items = examples.inputs[order], np.asarray(examples.inputs.items(order))
+        inputs = examples.inputs[order]
+        items = np.asarray(examples.inputs.items(order))
         answers = Answers(
             examples.answers[items], inputs.spread((weights / weights.mean()).astype(np.float32))
         )

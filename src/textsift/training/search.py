@@ -55,7 +55,8 @@ def _by_likelihood(
 def _by_metric(
     rows: Rows, metric: str, validate: Mask, workers: Workers
 ) -> Callable[[list[Scores]], tuple[Floats, float]]:
-    answers, halves = rows.answers[validate], np.zeros(np.count_nonzero(validate), np.intp)
+    answers = rows.answers[validate]
+    halves = np.zeros(np.count_nonzero(validate), np.intp)
 
     def estimate(scores: Scores) -> Estimate:
         held_out = OutOfFold(scores, answers, np.arange(len(halves)), halves)

@@ -135,10 +135,8 @@ def train_in_memory(
 
 
 def _correction(rows: Rows, judged: Judged | None) -> Correction | None:
-    task, most = (
-        rows.task,
-        MOST_CLASSES if rows.settings.max_bytes is None else _MOST_CLASSES_WHEN_SHRUNK,
-    )
+    task = rows.task
+    most = MOST_CLASSES if rows.settings.max_bytes is None else _MOST_CLASSES_WHEN_SHRUNK
     if (
         judged is None
         or task.name in ("regression", "tagging")

@@ -91,12 +91,10 @@ class Contest:
         scorer_bytes: int | None,
         workers: Workers,
     ) -> None:
-        self.rows, self.metric, self.scorer_bytes, self.workers = (
-            rows,
-            metric,
-            scorer_bytes,
-            workers,
-        )
+        self.rows = rows
+        self.metric = metric
+        self.scorer_bytes = scorer_bytes
+        self.workers = workers
         self.candidates = candidates
         self.tried: list[Tried] = []
         self.folds: Folds | None = None
@@ -190,13 +188,13 @@ def try_out(
 
 
 def fit_best(contest: Contest) -> Tuned:
-    rows, candidates, scorer_bytes, workers = (
-        contest.rows,
-        contest.candidates,
-        contest.scorer_bytes,
-        contest.workers,
-    )
-    tried, best, folds = ranked(contest.tried, contest.metric), contest.leader, contest.folds
+    rows = contest.rows
+    candidates = contest.candidates
+    scorer_bytes = contest.scorer_bytes
+    workers = contest.workers
+    tried = ranked(contest.tried, contest.metric)
+    best = contest.leader
+    folds = contest.folds
     assert best is not None
     assert folds is not None
     workers.begin("Fitting the best")

@@ -101,7 +101,8 @@ def _groups(by: Report) -> Iterator[Block]:
     yield ""
     yield ranges("rows in a group", "groups", by["rows_per_group"])
     yield ""
-    labels, usual = list(by["largest"][0]["rates"])[:3], [group["usual"] for group in by["largest"]]
+    labels = list(by["largest"][0]["rates"])[:3]
+    usual = [group["usual"] for group in by["largest"]]
     others = [name for name in usual[0] if 2 * sum(bool(own[name]) for own in usual) > len(usual)][
         :6
     ]

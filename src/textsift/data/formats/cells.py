@@ -187,7 +187,9 @@ def split_rows(
     file: TextFile, separator: str, quoting: bool, block_bytes: int = BLOCK_BYTES
 ) -> Iterator[Rows]:
     """An empty separator gives one cell a row. The last batch may have no rows."""
-    code, line, scratch = ord(separator) if separator else _NO_SEPARATOR, 1, Scratch()
+    code = ord(separator) if separator else _NO_SEPARATOR
+    line = 1
+    scratch = Scratch()
     rest = np.empty(0, np.uint8)
     for data, final in read_ahead(map(_with_room, chain(file.blocks(block_bytes), [None]))):
         if len(rest) > _ROOM:

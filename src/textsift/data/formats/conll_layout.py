@@ -74,7 +74,8 @@ def _look_like_tokens(cells: tuple[str, ...]) -> bool:
 
 def conll_form(sample: str, suffix: str, options: FileOptions) -> Form | None:
     """None if it is some other kind of text."""
-    sentences, certain = _sentences(sample), suffix in _SUFFIXES or sample.startswith(DOCUMENT)
+    sentences = _sentences(sample)
+    certain = suffix in _SUFFIXES or sample.startswith(DOCUMENT)
     lines = [line for sentence in sentences for line in sentence]
     if suffix == ".conllu" or (certain and not lines):
         return UNIVERSAL

@@ -79,7 +79,8 @@ def _cell_evidence(cell: str, values: Row, expected: Sequence[str]) -> float:
         return 0
     if sum(bool(_NUMBER.fullmatch(value)) for value in values) > 0.9 * len(values):
         return -2 if _NUMBER.fullmatch(cell) else _CONVINCING
-    keys, named = [plain(value[:100]) for value in values], _is_name(cell, expected)
+    keys = [plain(value[:100]) for value in values]
+    named = _is_name(cell, expected)
     repeats = keys.count(plain(cell[:100]))
     if repeats > (1 + len(keys) / 20 if named else 0):
         return -_CONVINCING

@@ -193,7 +193,9 @@ def _line_of_record(file: TextFile, row: int) -> str:
 
 
 def _line_of_item(file: TextFile, row: int) -> str:
-    text, decoder, at = b"".join(file.blocks()).decode(), json.JSONDecoder(strict=False), 0
+    text = b"".join(file.blocks()).decode()
+    decoder = json.JSONDecoder(strict=False)
+    at = 0
     if not text.lstrip().startswith("["):
         return f"item {row + 1:,}"
     for _ in range(row + 1):

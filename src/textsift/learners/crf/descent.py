@@ -114,13 +114,13 @@ def _learn_links(
     none: Integers,
 ) -> None:
     """A transition's expected count is a_t-1(i) M(i, j) e_t(j) b_t(j)."""
-    beam, states, width = len(lattice.tags) > 0, lattice.potentials.shape[1], len(lattice.scores)
+    beam = len(lattice.tags) > 0
+    states = lattice.potentials.shape[1]
+    width = len(lattice.scores)
     used, pending = min(tags, states), False
     for position in range(1, len(gold)):
-        before, now = (
-            _state_of(lattice, position - 1, gold[position - 1]),
-            _state_of(lattice, position, gold[position]),
-        )
+        before = _state_of(lattice, position - 1, gold[position - 1])
+        now = _state_of(lattice, position, gold[position])
         if (
             min(lattice.forward[position - 1, before], lattice.forward[position, now])
             < 1 - _LEARNED
@@ -154,11 +154,9 @@ def _learn_run(
 ) -> None:
     gold, costs, rest, tags, dropped, margin, rate, _ = lesson
     states, width = lattice.potentials.shape[1], len(lattice.scores)
-    scale, size, none = (
-        DROPOUT_STEPS / (DROPOUT_STEPS - dropped),
-        features.vectors.shape[1],
-        gold[:0],
-    )
+    scale = DROPOUT_STEPS / (DROPOUT_STEPS - dropped)
+    size = features.vectors.shape[1]
+    none = gold[:0]
     for position in range(length):
         token = start + position
         if rest[token]:
@@ -197,10 +195,8 @@ def _learn_run(
         for near in range(VECTORS_USED if size else 0):
             word = features.words[features.places[token] + near - 1]
             for dimension in range(size):
-                row, value = (
-                    (tags + near * size + dimension) * width,
-                    features.vectors[word, dimension],
-                )
+                row = (tags + near * size + dimension) * width
+                value = features.vectors[word, dimension]
                 _step(row, slope, 0, costs[token] * value, beam, rate, dense, states)
         for at in range(1, rows[0]):
             _step(signed(rows[np.uint64(at)]), slope, 0, costs[token], beam, rate, sparse, states)
@@ -224,7 +220,8 @@ def sweep(
         start, stop = end, first
         for token in range(first, end):
             if not rest[token]:
-                start, stop = min(start, max(token - 1, first)), min(token + 2, end)
+                start = min(start, max(token - 1, first))
+                stop = min(token + 2, end)
                 state = (lesson.seed + np.uint64(token)) * HASH_FACTOR
                 keep = _kept(state, dropped), _kept(~state, dropped)
                 gather_rows(features, token, keep, sparse.weights, lattice.rows[token - start])

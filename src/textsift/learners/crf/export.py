@@ -23,7 +23,8 @@ def _spans(weights: Floats, starts: Integers, tags: int, spans: Floats) -> None:
     for feature in range(len(starts)):
         low = high = weights[starts[feature]]
         for at in range(starts[feature], starts[feature] + tags):
-            low, high = min(low, weights[np.uint64(at)]), max(high, weights[np.uint64(at)])
+            low = min(low, weights[np.uint64(at)])
+            high = max(high, weights[np.uint64(at)])
         spans[feature] = high - low
 
 
@@ -38,10 +39,8 @@ def _round(weights: Floats, starts: Integers, length: int, step: float, codes: A
 
 
 def _with_fewer_words(extractor: Extractor, size: int) -> Extractor:
-    lexicon, vectors = (
-        extractor.lexicon.commonest(int(size * _SHARE_FOR_WORDS) // 12),
-        extractor.vectors,
-    )
+    lexicon = extractor.lexicon.commonest(int(size * _SHARE_FOR_WORDS) // 12)
+    vectors = extractor.vectors
     if vectors is not None:
         vectors = vectors[: int(size * _SHARE_FOR_VECTORS) // (20 + vectors.size) + 1]
     return replace(extractor, lexicon=lexicon, vectors=vectors)
@@ -73,13 +72,15 @@ def export(
         _spans(weights, starts, shape.tags, spans)
         kept = np.flatnonzero(spans > _WEAKEST)
         if max_bytes is not None:
-            extractor, seen = _with_fewer_words(extractor, max_bytes), seen.within(max_bytes // 20)
+            extractor = _with_fewer_words(extractor, max_bytes)
+            seen = seen.within(max_bytes // 20)
             room = _room(CrfScorer(extractor, dense, np.empty(0), step, seen), max_bytes)
             # The commonest come first, and a weight matters as often as it is used.
             kept = np.sort(
                 kept[np.argsort(-spans[kept] / np.sqrt(np.sqrt(kept + 1000)), kind="stable")[:room]]
             )
-        starts, shape = starts[kept], replace(shape, whole=len(kept), stride=shape.tags)
+        starts = starts[kept]
+        shape = replace(shape, whole=len(kept), stride=shape.tags)
     codes = np.zeros(shape.size(len(kept)), np.int8)
     _round(weights, starts, length, step, codes)
     return CrfScorer(

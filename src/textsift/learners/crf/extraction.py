@@ -129,7 +129,8 @@ class Extractor:
         return index, starts
 
     def features(self, forms: Forms, bounds: Integers) -> Features:
-        stream, (index, starts) = Stream.of(forms.traits, forms.numbers, bounds), self._lookup
+        stream = Stream.of(forms.traits, forms.numbers, bounds)
+        (index, starts) = self._lookup
         classes = self.lexicon.look_up(forms.traits[:, WORD])[forms.numbers]
         rows = [part.rows(index, starts) for part in self.templates.applied(stream, classes)]
         return _features(stream, self.templates, rows, self.vectors)

@@ -265,7 +265,9 @@ def log_marginals(
     logits: Floats,
 ) -> None:
     """logits: [tokens, padded tags]. A tag outside the beam gets the lowest."""
-    every, width, states = ~np.uint64(0), logits.shape[1], lattice.potentials.shape[1]
+    every = ~np.uint64(0)
+    width = logits.shape[1]
+    states = lattice.potentials.shape[1]
     if not len(lattice.tags):
         set_links(dense, tags, lattice)
     for sentence in range(len(bounds) - 1):

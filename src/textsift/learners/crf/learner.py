@@ -60,10 +60,8 @@ class CrfLearner:
         self._vectors, self._record = None, {}
         if path := variants[0].vectors:
             keys, folded, values = WordVectors.read(path, variants[0].limit)
-            self._vectors, forms = (
-                WordVectors.rounded(keys, folded, condensed(values)),
-                self._all.forms,
-            )
+            self._vectors = WordVectors.rounded(keys, folded, condensed(values))
+            forms = self._all.forms
             places = self._vectors.find_words(forms.words)
             self._record = coverage(
                 len(values), values.shape[1], places, np.bincount(forms.numbers)

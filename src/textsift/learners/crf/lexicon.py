@@ -56,7 +56,8 @@ class Lexicon:
         top = np.zeros((len(unique), 3, 2), np.int64)
         _rank(pairs >> 16, pairs & 0xFFFF, counts, top)
         order = np.argsort(-top[:, 0, 1], kind="stable").astype(np.int32)
-        classes, held_out = np.empty(len(unique), np.int32), np.empty(len(keys), np.int32)
+        classes = np.empty(len(unique), np.int32)
+        held_out = np.empty(len(keys), np.int32)
         _classify(order, np.full(len(order), -1, np.int32), top, classes)
         _classify(words, tags.astype(np.int32), top, held_out)
         return cls(unique[order], classes), held_out

@@ -44,7 +44,9 @@ def _move_towards(mean: Floats, weights: Floats, share: np.float32) -> None:
 
 class Run:
     def __init__(self, train: Sentences, tags: int, vectors: WordVectors | None, seed: int) -> None:
-        self.train, self._tags, self._random = train, tags, np.random.default_rng(seed)
+        self.train = train
+        self._tags = tags
+        self._random = np.random.default_rng(seed)
         self.extractor, self._features = Extractor.learn(
             Templates(USUAL), train.forms, train.bounds, train.gold, tags, vectors
         )
@@ -66,10 +68,8 @@ class Run:
         lattice, train = Lattice.sized(_LONGEST_RUN, self._tags), self.train
         slopes = np.empty(lattice.potentials.shape[1] ** 2, np.float32)
         rate = np.array([learning_rate, _FIRST_SQUARE], np.float32)
-        dropped, seed = (
-            round(dropout * DROPOUT_STEPS),
-            self._random.integers(1 << 63, dtype=np.uint64),
-        )
+        dropped = round(dropout * DROPOUT_STEPS)
+        seed = self._random.integers(1 << 63, dtype=np.uint64)
         lesson = Lesson(
             train.gold, train.costs, self._rest, self._tags, dropped, _MARGIN, rate, seed
         )

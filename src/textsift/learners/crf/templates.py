@@ -52,7 +52,8 @@ def _combine(columns: Keys, parts: Integers, salt: int, first: int, count: int, 
     for part in range(len(parts)):
         offset, column = WINDOW + first + parts[part, 0], parts[part, 1]
         for at in range(count if column >= 0 else 0):
-            key, value = keys[np.uint64(at)], columns[np.uint64(column), np.uint64(offset + at)]
+            key = keys[np.uint64(at)]
+            value = columns[np.uint64(column), np.uint64(offset + at)]
             whole = (value != 0) & (key != MISSING)
             keys[np.uint64(at)] = mix(key * HASH_FACTOR ^ value) if whole else np.uint64(MISSING)
 

@@ -49,7 +49,8 @@ class Corpus:
         text = sparse.csr_array((matrix.values, matrix.features, matrix.bounds), shape)
         columns = (self.columns.matrix[rows] / matrix.scales[:, None]).tocsr()
         both = sparse.hstack([text, columns], "csr", np.float32)
-        bounds, features = both.indptr.astype(np.int64), both.indices.astype(np.uint32)
+        bounds = both.indptr.astype(np.int64)
+        features = both.indices.astype(np.uint32)
         return Matrix(bounds, features, both.data, matrix.scales)
 
     def shards(self, rows: Mask, with_characters: bool) -> list[Shard]:

@@ -35,12 +35,10 @@ _KEY_BYTES = 8
 
 class LinearLearner:
     def __init__(self, material: Material, variants: Sequence[LinearOptions]) -> None:
-        inputs, targets, workers, whole = (
-            material.inputs,
-            material.targets,
-            material.workers,
-            material.whole,
-        )
+        inputs = material.inputs
+        targets = material.targets
+        workers = material.workers
+        whole = material.whole
         self._inputs, self._seed, self._workers = inputs, material.seed, workers
         profile = Profile.of(inputs.texts, targets)
         profile = replace(profile, size=whole.size) if whole else profile

@@ -95,7 +95,8 @@ def _sweep(
                 continue
             start, end, scale = bounds[row], bounds[row + 1], splat(scales[row])
             score = _dot(features, values, start, end, table) * scale + offset
-            target, dual = load(state, at + TARGET * LANES), load(state, at + DUAL * LANES)
+            target = load(state, at + TARGET * LANES)
+            dual = load(state, at + DUAL * LANES)
             pull = (cost + cost) * (target - score) - dual
             if hinge and not nonzero(maximum(pull * target, dual * target)):
                 rests[row, 0] = rests[row, 1] = min(2 * rests[row, 1] + 1, _LONGEST_REST)

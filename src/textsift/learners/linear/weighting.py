@@ -68,14 +68,16 @@ def weigh(totals: Floats, rows: Floats, powers: Floats, length: Floats, table: F
     zero, one, half = splat(0), splat(1), splat(0.5)
     positive = negative = one
     for feature in range(len(table)):
-        total, count = load(totals, feature * LANES), load(table, feature * 2 * LANES)
+        total = load(totals, feature * LANES)
+        count = load(table, feature * 2 * LANES)
         used = minimum(total, one)
         positive += (count + half) * used
         negative += (total - count + half) * used
     odds, log_rows = negative / positive, rough_log(load(rows, 0) + one)
     energy = splat(1e-20)
     for feature in range(len(table)):
-        total, count = load(totals, feature * LANES), load(table, feature * 2 * LANES)
+        total = load(totals, feature * LANES)
+        count = load(table, feature * 2 * LANES)
         idf = maximum(log_rows - rough_log(total + one), zero) + one
         ratio = rough_log((count + half) / (maximum(total - count, zero) + half) * odds)
         ratio = maximum(maximum(ratio, zero - ratio), splat(_LEAST_RATIO))

@@ -47,7 +47,8 @@ class AffixNetwork(nn.Module):
         self, rows: int, slots: int, vector_size: int, options: AffixOptions, outputs: int
     ) -> None:
         super().__init__()
-        self.table, self.drop = Table(rows, options.embedding, 0.05), options.dropout
+        self.table = Table(rows, options.embedding, 0.05)
+        self.drop = options.dropout
         size = slots * options.embedding + vector_size
         self.context = BothWays(nn.LSTM, size, options.units) if options.context else None
         self.top = nn.Sequential(
@@ -86,7 +87,9 @@ class AffixReader:
         return cls(kit, Ids.commonest(unique, counts, _FEWEST_USES))
 
     def encode(self, inputs: Inputs) -> Encoded:
-        forms, bounds, vectors = Forms.of(inputs.texts), inputs.bounds, self.kit.vectors
+        forms = Forms.of(inputs.texts)
+        bounds = inputs.bounds
+        vectors = self.kit.vectors
         assert bounds is not None
         keys, lengths = _keys(forms, _slots(self.kit)), np.diff(bounds)
         ids = self.ids.of(keys.ravel()).reshape(keys.shape)
@@ -105,10 +108,8 @@ class AffixReader:
 
     def network(self, outputs: int) -> nn.Module:
         """Each slot has its own unknown row, after the known ones."""
-        slots, size = (
-            len(_slots(self.kit)),
-            0 if self.kit.vectors is None else self.kit.vectors.size,
-        )
+        slots = len(_slots(self.kit))
+        size = 0 if self.kit.vectors is None else self.kit.vectors.size
         return AffixNetwork(len(self.ids) + slots, slots, size, self.kit.options, outputs)
 
     def to_arrays(self) -> dict[str, Array]:

@@ -25,7 +25,8 @@ class Goals:
             given = (values != 0) | (not targets.classes)
             values = (values > 0).astype(np.float32) if targets.classes else values
         else:
-            values, given = (right % targets.outputs).astype(np.int64), right < targets.outputs
+            values = (right % targets.outputs).astype(np.int64)
+            given = right < targets.outputs
         weights = (given.T * targets.weights).T.astype(np.float32)
         self._values, self._weights = (
             torch.from_numpy(part).to(device) for part in (values, weights)

@@ -48,17 +48,16 @@ class NeuralLearner:
         self, material: Material, variants: Sequence[Any], module: Callable[..., Any] | None = None
     ) -> None:
         self._material, self._variants = material, list(variants)
-        self._device, self._record = choose_device(material.device), dict[str, Any]()
+        self._device = choose_device(material.device)
+        self._record = dict[str, Any]()
         inputs, options = material.inputs, variants[0]
         self.fingerprints: Keys = (
             Sequences.of(inputs.texts, punctuation=False).fingerprints
             if inputs.bounds is None
             else Forms.of(inputs.texts).fingerprints(inputs.bounds)
         )
-        vectors, encoder = (
-            self._vectors(options) if getattr(options, "vectors", None) else None,
-            None,
-        )
+        vectors = self._vectors(options) if getattr(options, "vectors", None) else None
+        encoder = None
         if options.design == "transformer":
             from textsift.learners.pretrained.hub import fetch_encoder
 
@@ -76,11 +75,10 @@ class NeuralLearner:
             words, counts = np.unique(tokens.keys, return_counts=True)
             places = vector_places(vectors, tokens, words)
         else:
-            vectors, forms = (
-                WordVectors.rounded(keys, folded, unit_length(values)),
-                Forms.of(inputs.texts),
-            )
-            places, counts = vectors.find_words(forms.words), np.bincount(forms.numbers)
+            vectors = WordVectors.rounded(keys, folded, unit_length(values))
+            forms = Forms.of(inputs.texts)
+            places = vectors.find_words(forms.words)
+            counts = np.bincount(forms.numbers)
         self._record |= coverage(len(vectors), vectors.size, places, counts)
         return vectors
 
@@ -160,10 +158,8 @@ class NeuralLearner:
                     lesson.inputs,
                     parts[0][1] if outputs is None else parts[0][1].only(outputs),
                 )
-            training, total = (
-                Training(networks[-1], lesson, options, seed, workers),
-                count * len(groups),
-            )
+            training = Training(networks[-1], lesson, options, seed, workers)
+            total = count * len(groups)
             name = f"Network {place + 1} of {total}" if total > 1 else "Fitting"
             epochs, best = training.run(next(iter(watched), None), name, total - place)
             history += [{"network": place + 1, **epoch} for epoch in epochs]
@@ -182,7 +178,8 @@ class NeuralLearner:
     def fit(
         self, targets: Targets, trials: Sequence[Trial], max_bytes: int | None
     ) -> list[Outcome]:
-        inputs, kit = self._material.inputs, replace(self._kit, options=trials[0].recipes[0])
+        inputs = self._material.inputs
+        kit = replace(self._kit, options=trials[0].recipes[0])
         trained = [trial for trial in trials if not trial.keep] or trials
         members, records, outcomes = [], [], []
         accelerators = [] if self._device.type != "cuda" else [self._device]

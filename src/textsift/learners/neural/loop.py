@@ -95,13 +95,12 @@ class Training:
     def __init__(
         self, network: Network, lesson: Lesson, options: LoopOptions, seed: int, workers: Workers
     ) -> None:
-        self._network, self._lesson, self._options, self._workers = (
-            network,
-            lesson,
-            options,
-            workers,
-        )
-        self._random, self._device = np.random.default_rng(seed), network.offset.device
+        self._network = network
+        self._lesson = lesson
+        self._options = options
+        self._workers = workers
+        self._random = np.random.default_rng(seed)
+        self._device = network.offset.device
         self._batch_size, self._rate = settled(options, len(lesson.inputs)).values()
         self._stepper = Stepper(network, options.optimizer, self._rate, self._device)
         self._mixed = options.design == "transformer" and has_fast_bfloat16(self._device)
@@ -121,7 +120,8 @@ class Training:
     def epoch(self, share_of_job: float = 0.0) -> float:
         """Returns the mean loss. An epoch is at most `share_of_job` of all that must be done."""
         lesson, options, started = self._lesson, self._options, time.monotonic()
-        batches, total = _batches(lesson.encoded.sizes, self._batch_size, self._random), 0.0
+        batches = _batches(lesson.encoded.sizes, self._batch_size, self._random)
+        total = 0.0
         mean_items = len(lesson.encoded.known) / len(batches)
         every = -(-len(batches) // _AVERAGINGS_AN_EPOCH)
         self._network.train()
@@ -133,7 +133,8 @@ class Training:
             loss = lesson.goals.loss(logits, items, emphasised=True) * (len(logits) / mean_items)
             loss.backward()
             self._steps += 1
-            share, progress = 1.0, self._steps / (options.epochs * len(batches) + 1)
+            share = 1.0
+            progress = self._steps / (options.epochs * len(batches) + 1)
             if options.anneals:
                 nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
                 share = min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
@@ -159,12 +160,10 @@ class Training:
 
         Under a time limit, it stops once its share of the time has no room for another.
         """
-        network, options, workers, goals = (
-            self._network,
-            self._options,
-            self._workers,
-            self._lesson.goals,
-        )
+        network = self._network
+        options = self._options
+        workers = self._workers
+        goals = self._lesson.goals
         plain = goals.loss(
             network.offset.expand(len(self._lesson.encoded.known), -1), slice(None), emphasised=True
         ).item()
@@ -183,10 +182,8 @@ class Training:
                 quality = watched.goals.quality(logits, slice(None))
                 history[-1] |= {"validation_loss": round(loss, 5), goals.metric: round(quality, 5)}
                 if patience.note(loss):
-                    best, kept = (
-                        {key: part.clone() for key, part in self._mean.state_dict().items()},
-                        epoch,
-                    )
+                    best = {key: part.clone() for key, part in self._mean.state_dict().items()}
+                    kept = epoch
             out_of_time = 2 * time.monotonic() - started > deadline
             if out_of_time or (patience.is_over and self._steps >= _STEPS_BEFORE_STOPPING):
                 break

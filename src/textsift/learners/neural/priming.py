@@ -16,11 +16,9 @@ def from_contexts(ids: Integers, rows: Integers, words: int, size: int) -> Float
     """The main axes of each word's positive PMI with its neighbours (Levy and Goldberg 2014)."""
     if len(ids) < _FEWEST_TOKENS or words < 2 * size:
         return np.zeros((words, size), np.float32)
-    ids, rows, counts = (
-        ids[:_MOST_TOKENS],
-        rows[:_MOST_TOKENS],
-        sparse.csr_array((words, words), dtype=np.float32),
-    )
+    ids = ids[:_MOST_TOKENS]
+    rows = rows[:_MOST_TOKENS]
+    counts = sparse.csr_array((words, words), dtype=np.float32)
     for gap in range(1, _WINDOW + 1):
         near = np.flatnonzero((rows[:-gap] == rows[gap:]) & (ids[:-gap] != ids[gap:]))
         counts += sparse.csr_array(

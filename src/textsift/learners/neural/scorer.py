@@ -153,7 +153,9 @@ class NeuralScorer(Scorer):
                 "file. Open it in Python with textsift.load(path, module=TheClass)."
             )
         kit = Kit(options, WordVectors.from_arrays(vectors) if vectors else None, encoder, module)
-        outputs, device, members = int(settings["outputs"]), choose_device(opening.device), []
+        outputs = int(settings["outputs"])
+        device = choose_device(opening.device)
+        members = []
         for number in range(max(settings["members"], 1)):
             reader = reader_class(options.design).from_arrays(
                 kit, under(f"{number}.reader.", arrays)

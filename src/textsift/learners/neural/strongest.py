@@ -29,7 +29,8 @@ class Strongest(torch.autograd.Function):
         of_filters = functional.embedding_bag(
             places.T.contiguous(), flat, mode="sum", per_sample_weights=slopes.T.contiguous()
         )
-        order, uses = places.argsort(dim=1), torch.bincount(places.flatten(), minlength=len(flat))
+        order = places.argsort(dim=1)
+        uses = torch.bincount(places.flatten(), minlength=len(flat))
         in_order = slopes.gather(1, order).flatten()
         of_windows = functional.embedding_bag(
             order.flatten(), filters, uses.cumsum(0) - uses, mode="sum", per_sample_weights=in_order

@@ -67,11 +67,9 @@ class OnlineLearner:
 
         The last of them are learned from during the next call, or by `finish`.
         """
-        wanted, pieces, count = (
-            wanted.copy(),
-            self._pieces(texts),
-            max(self._sizes.step // _PIECE, 1),
-        )
+        wanted = wanted.copy()
+        pieces = self._pieces(texts)
+        count = max(self._sizes.step // _PIECE, 1)
         for step in (pieces[at : at + count] for at in range(0, len(pieces), count)):
             # Reading needs only the index, and learning only the table, so they can overlap.
             jobs: list[Callable[[], Any]] = [self.finish]
@@ -134,7 +132,8 @@ class OnlineLearner:
         goals = targets.matrix()
         if targets.classes:
             goals[goals == 0] = np.nan
-        weights, work = targets.weights * wanted, np.empty((6, outputs), table.dtype)
+        weights = targets.weights * wanted
+        work = np.empty((6, outputs), table.dtype)
         several = None if outputs == 1 else outputs
         sweep(
             *matrix.arrays,

@@ -87,7 +87,8 @@ class Reading:
         room = tokens * (ngrams.terms_per_token + 2 * len(ngrams.characters))
         numbers = scratch.take("numbers", room, np.int32)
         unknown = scratch.take("unknown", room, np.uint64)
-        bounds, sizes = np.empty(len(texts) + 1, np.int64), np.empty(len(texts), np.int64)
+        bounds = np.empty(len(texts) + 1, np.int64)
+        sizes = np.empty(len(texts), np.int64)
         fingerprints = np.empty(len(texts), np.uint64)
         strangers = _read(
             texts.data,
@@ -141,7 +142,8 @@ class Sightings:
 
     def __init__(self, size: int, needed: int) -> None:
         bits = max(size // 2, 1024).bit_length() - 1
-        self._slots, self._shift = np.zeros(1 << bits, np.uint16), np.uint64(64 - bits)
+        self._slots = np.zeros(1 << bits, np.uint16)
+        self._shift = np.uint64(64 - bits)
         self._needed = min(needed, MOST_SIGHTINGS)
 
     def ripe(self, keys: Keys) -> Keys:

@@ -130,7 +130,9 @@ class State:
         with path.open("rb") as file:
             keys, fresh, size = (np.load(file) for _ in range(3))
             state = cls(rule, len(fresh), most)
-            state.index, state.fresh, state.size = KeyIndex(len(keys)), fresh, float(size)
+            state.index = KeyIndex(len(keys))
+            state.fresh = fresh
+            state.size = float(size)
             state.index.add(keys)
             for name in _SAVED:
                 file.readinto(getattr(state, name).data)

@@ -35,7 +35,8 @@ def _framed(
 
 def encode_texts(encoder: Encoder, inputs: Inputs, max_length: int) -> Encoded:
     ids, bounds, cut = encoder.pieces(inputs.texts.strings(), encoder.room(max_length))
-    lengths, known = np.diff(bounds), np.diff(bounds_of(ids != encoder.unknown)[bounds]) > 0
+    lengths = np.diff(bounds)
+    known = np.diff(bounds_of(ids != encoder.unknown)[bounds]) > 0
     return Encoded(
         lengths + 2,
         known,
@@ -46,16 +47,16 @@ def encode_texts(encoder: Encoder, inputs: Inputs, max_length: int) -> Encoded:
 
 def _encode_tokens(encoder: Encoder, inputs: Inputs, max_length: int) -> Encoded:
     """A token is tagged at its first piece. A long sentence is read in several windows."""
-    forms, bounds, room = Forms.of(inputs.texts), inputs.bounds, encoder.room(max_length)
+    forms = Forms.of(inputs.texts)
+    bounds = inputs.bounds
+    room = encoder.room(max_length)
     assert bounds is not None
     most = min(_MOST_PIECES_OF_A_TOKEN, room)
     spelled, spans, _ = encoder.pieces([f" {word}" for word in forms.words.strings()], most)
     # A token that the tokeniser drops, such as a control character, still needs a place.
     empty = np.flatnonzero(np.diff(spans) == 0)
-    spelled, spans = (
-        np.insert(spelled, spans[empty], encoder.padding),
-        bounds_of(np.maximum(np.diff(spans), 1)),
-    )
+    spelled = np.insert(spelled, spans[empty], encoder.padding)
+    spans = bounds_of(np.maximum(np.diff(spans), 1))
     counts = np.diff(spans)[forms.numbers]
     ids, firsts = spelled[runs(spans[forms.numbers], counts)], bounds_of(counts)
     window = (firsts[:-1] - inputs.spread(firsts[bounds[:-1]])) // (room - most + 1)

@@ -53,10 +53,8 @@ class Embedder:
     ) -> tuple[Floats, Encoded]:
         """Of unit length. Many that are only `to_fit` on may be a little rough, for speed."""
         encoded = encode_texts(self.encoder, inputs, self.max_length)
-        found, device = (
-            np.empty((len(inputs), self.size), np.float32),
-            next(self.network.parameters()).device,
-        )
+        found = np.empty((len(inputs), self.size), np.float32)
+        device = next(self.network.parameters()).device
         batches, started = list(encoded.by_size(_PIECES_AT_ONCE)), time.monotonic()
         rough = to_fit and len(batches) > _MANY_BATCHES and has_fast_bfloat16(device)
         # In no order of length, so that the pace so far tells how long all will take.
@@ -118,7 +116,8 @@ class FrozenScorer(Scorer):
     def from_parts(
         cls, settings: Mapping[str, Any], arrays: Mapping[str, Array], opening: Opening
     ) -> Self:
-        encoder, weights = Encoder.from_arrays(under("encoder.", arrays)), arrays["weights"]
+        encoder = Encoder.from_arrays(under("encoder.", arrays))
+        weights = arrays["weights"]
         with torch.random.fork_rng([]):
             network = encoder.network().eval().to(choose_device(opening.device))
         load_weights(network, under("network.", arrays))
@@ -164,12 +163,12 @@ class FrozenLearner:
     """A recipe is C, with whether the user chose it."""
 
     def __init__(self, material: Material, variants: Sequence[EmbedOptions]) -> None:
-        self._material, self._variants, options = material, list(variants), variants[0]
-        device, encoder, inputs = (
-            choose_device(material.device),
-            fetch_encoder(options.encoder),
-            material.inputs,
-        )
+        self._material = material
+        self._variants = list(variants)
+        options = variants[0]
+        device = choose_device(material.device)
+        encoder = fetch_encoder(options.encoder)
+        inputs = material.inputs
         with torch.random.fork_rng([]):
             torch.manual_seed(0)  # For any layer that the encoder's file lacks.
             network = encoder.network().eval().to(device)
@@ -203,10 +202,8 @@ class FrozenLearner:
         self, targets: Targets, trials: Sequence[Trial], max_bytes: int | None
     ) -> list[Outcome]:
         def fit_trial(trial: Trial) -> Outcome:
-            vectors, goals = (
-                torch.from_numpy(self._vectors[trial.train]),
-                Goals(targets.at(trial.train), _CPU),
-            )
+            vectors = torch.from_numpy(self._vectors[trial.train])
+            goals = Goals(targets.at(trial.train), _CPU)
             weights = np.mean(
                 [_solve(vectors, goals, closeness, workers) for closeness, _ in trial.recipes],
                 axis=0,

@@ -79,11 +79,9 @@ class Block:
         ):  # Too few to be worth a copy of the matrix.
             active[:] = True
         else:
-            matrix, kept, frequencies = (
-                matrix.only(np.flatnonzero(active)),
-                kept[active],
-                frequencies[active],
-            )
+            matrix = matrix.only(np.flatnonzero(active))
+            kept = kept[active]
+            frequencies = frequencies[active]
         scales = kept.astype(np.float32)
         if weighting == "tfidf":
             scales *= np.log((rows.astype(np.float32) + 1) / (frequencies + 1)) + 1

@@ -28,7 +28,8 @@ def _count(terms: Terms, vocabulary: Vocabulary, scratch: Scratch) -> Any:
     matrix = _matrix(count_rows(terms.bounds, features, width, scratch), width)
     if not vocabulary.ngrams.characters:
         return matrix
-    bounds, places = bounds_of(terms.word_counts), runs(terms.bounds[:-1], terms.word_counts)
+    bounds = bounds_of(terms.word_counts)
+    places = runs(terms.bounds[:-1], terms.word_counts)
     spelling = vocabulary.spelling_spans, vocabulary.spellings
     return matrix + _matrix(count_items(bounds, entries[places], *spelling, width, scratch), width)
 

@@ -221,7 +221,8 @@ class TextbookLearner:
     ) -> AdditiveScorer | None:
         if fit.weights is None or fit.scales is None:
             return None
-        vocabulary, columns = self._corpus.vocabulary, self._column_features(recipe)
+        vocabulary = self._corpus.vocabulary
+        columns = self._column_features(recipe)
         features = np.flatnonzero(fit.scales)
         if self._has_text and max_bytes is None and not len(features):
             raise recipe.limits.leave_nothing(len(self._inputs))

@@ -74,7 +74,9 @@ def _competing(
     scale = splat(1 / total(mass))
     mean = splat(total(moment)) * scale
     for at in range(first, first + width, LANES):
-        share, cost, change = load(errors, at) * scale, load(costs, at), load(line, at)
+        share = load(errors, at) * scale
+        cost = load(costs, at)
+        change = load(line, at)
         error = (share - maximum(load(goals, at), splat(0))) * cost
         store(errors, at, error)
         _add(sums, SLOPE, at - first, error * change)

@@ -29,7 +29,8 @@ def _gather(bounds: Integers, rows: Integers, values: Floats, dense: Floats, sum
             for lane in range(0, width, LANES):
                 store(sums, first + lane, splat(0))
             for position in range(start, start + count):
-                row, value = rows[np.uint64(position)] * width, splat(values[np.uint64(position)])
+                row = rows[np.uint64(position)] * width
+                value = splat(values[np.uint64(position)])
                 for lane in range(0, width, LANES):
                     store(
                         sums,
@@ -55,7 +56,8 @@ def _scatter(bounds: Integers, rows: Integers, values: Floats, dense: Floats, su
         first = feature * width
         if width > LANES:
             for position in range(bounds[feature], bounds[feature + 1]):
-                row, value = rows[np.uint64(position)] * width, splat(values[np.uint64(position)])
+                row = rows[np.uint64(position)] * width
+                value = splat(values[np.uint64(position)])
                 for lane in range(0, width, LANES):
                     store(
                         sums, row + lane, load(sums, row + lane) + load(dense, first + lane) * value

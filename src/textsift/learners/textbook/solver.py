@@ -61,7 +61,8 @@ def _advance(
             weight = load(weights, at) + load(step, 0) * load(direction, at)
             store(weights, at, weight)
             slope = load(fresh, at) + load(penalties, shared) * weight
-            eased, place = slope * load(eases, shared), feature // _FEATURES_PER_SUM * 2 * LANES
+            eased = slope * load(eases, shared)
+            place = feature // _FEATURES_PER_SUM * 2 * LANES
             store(sums, place, load(sums, place) + eased * slope)
             store(sums, place + LANES, load(sums, place + LANES) + eased * load(gradient, at))
             store(gradient, at, slope)
@@ -87,7 +88,8 @@ def _turn(
             # Lanes that have converged would otherwise sink into numbers that are slow to add.
             way = way + splat(1e-20) - splat(1e-20)
             store(direction, at, way)
-            pushed, place = way * load(penalties, shared), feature // _FEATURES_PER_SUM * 2 * LANES
+            pushed = way * load(penalties, shared)
+            place = feature // _FEATURES_PER_SUM * 2 * LANES
             store(sums, place, load(sums, place) + pushed * load(weights, at))
             store(sums, place + LANES, load(sums, place + LANES) + pushed * way)
 
@@ -199,7 +201,8 @@ class _Descent:
                 enough = np.where(here < 0, -here * _LEVEL_ENOUGH, np.inf)
             if tries == _MOST_TRIES or not (going := np.abs(here) > enough).any():
                 break
-            low, high = np.where(here < 0, step, low), np.where(here > 0, step, high)
+            low = np.where(here < 0, step, low)
+            high = np.where(here > 0, step, high)
             newton = step - here / (self.joint(sums[BEND]) + bend + 1e-300)
             newton = np.minimum(newton, 4 * step + 100)
             step = np.where(
