@@ -34,6 +34,7 @@ _SECTION = """heading => {
     parts.push(next);
   for (const part of [...heading.parentElement.children])
     if (!parts.includes(part) && part.tagName != "STYLE") part.remove();
+  document.querySelectorAll("details").forEach((fold, number) => (fold.open = !number));
 }"""
 
 

@@ -49,7 +49,7 @@ def _strengths(model: Model, words: list[str], values: Floats) -> Floats:
     scorer = model.scorer
     if isinstance(scorer, AdditiveScorer):
         places = dict(zip(scorer.names.strings(), scorer.names.features.tolist(), strict=True))
-        values = scorer.text.weights[[places[word] for word in words]]
+        values = scorer.coefficients[[places[word] for word in words]]
     if model.task in ("multiclass", "tagging"):
         # Against the strongest rival, so that a word which fits several labels comes later.
         second, best = np.sort(values, axis=1)[:, -2:].T
@@ -94,7 +94,7 @@ def _telling(model: Model, top: int, threads: int | None) -> dict[Any, list[dict
 def overview(model: Model, top: int, threads: int | None) -> Overview:
     scorer, record, weights = model.scorer, model.training, None
     if isinstance(scorer, AdditiveScorer) and scorer.text.weights.size:
-        weights = histogram(scorer.text.weights.ravel() / scorer.stretch, 61)
+        weights = histogram(scorer.coefficients.ravel(), 61)
     features = _telling(model, top, threads)
     return Overview(
         model.task,

@@ -46,6 +46,14 @@ class AdditiveScorer(Scorer):
         return self.text.outputs
 
     @property
+    def coefficients(self) -> Floats:
+        """[features, outputs], as the model has them: for TF-IDF, of the weighted counts."""
+        weights = self.text.weights / np.float32(self.stretch)
+        if isinstance(self.text, CountScorer) and len(self.text.idf):
+            weights /= self.text.idf[:, None]
+        return weights
+
+    @property
     def vocabulary(self) -> list[str]:
         if hidden := len(self.text.keys) - len(self.names):
             notify(

@@ -45,7 +45,7 @@ class _CompileNotice(event.Listener):
         ours = happening.data["dispatcher"].py_func.__module__.startswith("textsift.")
         if ours and not self.given:
             self.given = True
-            notify("Compiling for this processor. This happens once and takes a few seconds.")
+            notify("Compiling for this processor: a few seconds, once for each kind of job.")
 
     def on_end(self, happening: Any) -> None:
         pass
