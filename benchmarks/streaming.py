@@ -117,7 +117,7 @@ def growth(data: Path, work: Path) -> None:
 
 
 def accuracy(data: Path, work: Path) -> None:
-    ways = ("", "--stream", "--memory 1GB", "--memory 700MB", "--memory 700MB --cluster local")
+    ways = ("", "--stream", "--memory 1.2GB", "--memory 800MB", "--memory 800MB --cluster local")
     print(f"| | In memory | {' | '.join(f'`{way}`' for way in ways[1:])} |\n|---|" + "--:|" * 5)
     for corpus in ("imdb", "ko_nsmc"):
         rows, test = work / "sorted.parquet", data / corpus / "test.parquet"
@@ -172,7 +172,7 @@ def cluster(data: Path, work: Path) -> None:
     for workers in (1, 2):
         with dask(workers) as address:
             on = "--cluster", address
-            textsift(work, "train", "test.csv", "-o", "warm.sift", "--memory", "700MB", *on)
+            textsift(work, "train", "test.csv", "-o", "warm.sift", "--memory", "800MB", *on)
             seconds, _, own, _ = trained(work, "train", "test.csv", *on)
             shutil.rmtree(work / "scored.parquet", ignore_errors=True)
             scoring = textsift(work, "predict", "model.sift", "train", "-o", "scored.parquet", *on)

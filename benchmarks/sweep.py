@@ -77,7 +77,9 @@ def one_word(data: Path, rows: int) -> pl.DataFrame:
         pl.read_parquet(data / corpus / "train.parquet").select(words, label=pl.lit(corpus))
         for corpus in ("imdb", "newsgroups20", "ko_nsmc", "jigsaw")
     )
-    return pl.concat(part.sample(rows // 4, seed=0) for part in parts)
+    return pl.concat(part.sample(rows // 4, seed=0) for part in parts).sample(
+        fraction=1, shuffle=True, seed=0
+    )
 
 
 def sentences(data: Path, rows: int) -> pl.DataFrame:

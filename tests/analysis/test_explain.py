@@ -114,7 +114,7 @@ def test_without_a_text_it_shows_the_telling_words_and_any_layers(model):
         shares = trained("multiclass", model).predict_proba([words[0]["text"]])
         assert words[0]["probability"] == pytest.approx(shares.max(), abs=1e-4)
     layers = {layer["name"]: layer["trainable"] for layer in learned.layers}
-    assert layers.get("convolutions.0") == (8 * 24 + 8 if model == "cnn" else None)
+    assert layers.get("convolutions.0") == (24 * 24 + 24 if model == "cnn" else None)
 
 
 def test_predict_adds_the_reasons():

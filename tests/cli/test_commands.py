@@ -1,7 +1,9 @@
 import json
 import os
+import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -156,9 +158,61 @@ def test_a_terminal_gets_a_progress_bar_and_escaped_rows(spawn, tmp_path):
 def test_help_and_scoring_load_only_what_they_need(tmp_path):
     trained("binary").save(tmp_path / "m.sift")
     script = """
-import sys, textsift.cli.main
+import sys, textsift.cli.app
 assert "numpy" not in sys.modules
 textsift.load("m.sift").predict(["refund"])
 assert not {"polars", "pyarrow", "sklearn"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_a_wait_for_input_and_leaves_nothing(ending, spawn, tmp_path):
+    trained("binary").save(tmp_path / "m.sift")
+    (temporary := tmp_path / "temporary").mkdir()
+    settings = os.environ | {"TMPDIR": str(temporary)}
+    heed = partial(signal.signal, ending, signal.SIG_DFL)  # The tests may be run under nohup.
+    with spawn("predict", "m.sift", env=settings, preexec_fn=heed) as process:
+        process.stdin.write(b"refund\n" * 100_000)  # More than a pipe holds, so it is reading.
+        process.send_signal(ending)
+        assert (process.wait(8), process.stderr.read()) == (128 + ending, b"")
+    assert not list(temporary.iterdir())
+
+
+def test_a_signal_whose_exception_is_lost_still_ends_the_program():
+    script = """
+import signal, time
+from textsift.cli.signals import ending_on_signals
+class Swallows:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+with ending_on_signals():
+    try:
+        Swallows()
+        while True:
+            time.sleep(0.01)
+    finally:
+        time.sleep(0.6)
+        print("tidied")
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (143, b"tidied\n", b"")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (["train", EXAMPLE, "-o", "kept.csv"], "is the name of a table"),
+        (["train", EXAMPLE, "-o", "-"], "Only predict writes to standard output"),
+        (["train", EXAMPLE, "--model", "linear", "--set", "C=1", "--set", "C=2"], "two values"),
+        (["predict", "kept.csv", "m.sift"], "The model comes before the data"),
+        (["predict", "m.sift", "A terrible waste"], "give --input"),
+        (["predict", "m.sift", "kept.csv", "--id", "key"], "--id"),
+        (["explain", "m.sift", "refund", "--top", "3"], "Leave out either"),
+    ],
+)
+def test_easy_slips_are_named(command, message, cli, saved):
+    trained("binary").save("m.sift")
+    kept = saved("kept.csv", "text\nrefund\n")
+    run = cli(*command)
+    assert (run.code, message in run.err, kept.read_text()) == (2, True, "text\nrefund\n")

@@ -51,7 +51,7 @@ def test_the_command_writes_reviews_and_counts_unknown_films(cli, service, saved
 
 
 def test_help_loads_no_http_library():
-    check = "import sys, textsift.cli.main; assert not {'httpx', 'tenacity'} & set(sys.modules)"
+    check = "import sys, textsift.cli.app; assert not {'httpx', 'tenacity'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
 
 

@@ -354,3 +354,10 @@ def test_a_survey_header_of_two_rows(saved):
         "Price": 4,
         "Staff": 4,
     }
+
+
+def test_lists_in_one_file_and_single_labels_in_another_are_refused(saved, tmp_path):
+    saved("a.csv", "text,label\ngood film,x\nbad film,y\n")
+    saved("b.jsonl", '{"text": "fine film", "label": ["x", "y"]}\n')
+    with pytest.raises(textsift.TextsiftError, match="'label' holds lists in some files"):
+        textsift.read(tmp_path / "*")

@@ -138,8 +138,8 @@ def test_copies_on_two_workers_merge_into_as_good_a_model_though_one_is_killed(
         if len(rounds) == 2 and dask.workers[0].poll() is None:
             dask.workers[0].kill()
 
-    alone = textsift.train(tmp_path, memory="700MB")
-    spread = textsift.train(tmp_path, memory="700MB", cluster=dask.client, progress=kill_one)
+    alone = textsift.train(tmp_path, memory="800MB")
+    spread = textsift.train(tmp_path, memory="800MB", cluster=dask.client, progress=kill_one)
     assert dask.workers[0].poll() is not None
     assert spread.training["labels"] == alone.training["labels"]
     assert spread.training["sample_rows"] < 35_000
@@ -196,3 +196,15 @@ def test_a_local_cluster_starts_and_stops_quietly(shards, spawn):
         "predict", "m.sift", "in-*", "-o", "out", "--cluster", "local", "--threads", 1
     ).communicate()
     assert (out, err) == (b"Wrote 1,000 rows to 2 parts in out.\n", b"")
+
+
+def test_shards_are_read_with_the_same_columns_and_empty_ones_are_passed_over(dask, cli, shards):
+    rows = shards(1)
+    rows.write_csv("a1.csv")
+    Path("a2.csv").touch()
+    rows.select(rows.columns[::-1]).write_csv("a3.csv")
+    predict = "predict", "m.sift", "a?.csv", "-o", "out", "--cluster", dask.address
+    assert cli(*predict).code == 0
+    assert Path("out/part-00000.csv").read_text() == Path("out/part-00001.csv").read_text()
+    rows.rename({"text": "body"}).write_csv("a3.csv")
+    assert "need the same columns" in cli(*predict).err

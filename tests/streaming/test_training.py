@@ -7,6 +7,7 @@ from synthetic import TASKS, corpus, frame, scores
 
 import textsift
 from textsift import TextsiftError
+from textsift.streaming import sample
 from textsift.training.footprint import Budget
 from textsift.training.models import FAMILIES
 
@@ -157,13 +158,51 @@ def test_a_bad_cell_is_named_by_its_place_in_its_file(cli):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"memory": "100MB"}, "at least 700MB"),
+        ({"memory": "100MB"}, "at least 800MB"),
         ({"stream": True, "model": "best"}, "in memory for the model 'best'"),
         ({"stream": True, "date": "text"}, "in memory for --date"),
         ({"stream": True, "scratch": "/no/such/folder"}, "--scratch"),
         ({"cluster": 7}, "Give 'local'"),
+        ({"cluster": ""}, "Give 'local'"),
     ],
 )
 def test_what_cannot_be_done_is_refused(options, message):
     with pytest.raises(TextsiftError, match=message):
         textsift.train(frame("binary"), **options)
+
+
+def test_groups_that_are_learned_last_do_not_sway_the_shares():
+    rows = frame("binary", rows=ROWS, mislabelled=0.5).sort("label")
+    rows = rows.with_columns(author=pl.row_index() // (ROWS // 12))
+    model = textsift.train(rows, stream=True, group="author")
+    texts, labels = corpus("binary", rows=5000, seed=1, mislabelled=0.5)
+    low, high = textsift.shares(model, texts).intervals["billing"]
+    assert low < labels.count("billing") / 5000 < high
+
+
+def test_a_few_long_documents_can_be_streamed():
+    rows = frame("binary", rows=30_000).group_by("label", part=pl.row_index() % 20)
+    rows = rows.agg(pl.col("text").str.join(" ")).drop("part")
+    assert textsift.train(rows, stream=True, model="nb").training["rows"] == 40
+
+
+def test_a_label_with_one_row_can_be_dropped_or_found_in_its_own_column(monkeypatch, caplog):
+    monkeypatch.setattr(sample, "_FIRST_LOOK", 20_000)
+    rows = frame("binary", rows=ROWS)
+    rows[7000, "label"] = "stray"
+    assert len(textsift.train(rows, stream=True, drop_label="stray").labels) == 2
+    flags = rows.to_dummies("label")
+    assert (
+        textsift.train(flags, label="label_*", stream=True).training["labels"]["label_stray"] == 1
+    )
+    assert "No row has" not in caplog.text
+
+
+def test_the_sample_is_larger_if_few_rows_have_a_label_or_a_promise_is_wanted():
+    rows = frame("binary", rows=ROWS)
+    usual = textsift.train(rows, stream=True).training["sample_rows"]
+    sparse = rows.with_columns(label=pl.when(pl.row_index() % 4 == 0).then("label"))
+    assert textsift.train(sparse, stream=True).training["sample_rows"] > 0.8 * usual
+    assert (
+        textsift.train(rows, stream=True, precision=0.8).training["promise"]["rows"] > 0.8 * usual
+    )

@@ -47,24 +47,26 @@ def explain(
     *,
     label: Label | None = None,
     token: str | int | None = None,
-    top: int = TOP,
+    top: int | None = None,
     report: Location | None = None,
     device: str | None = None,
     threads: int | None = None,
 ) -> Explanation | Overview:
     """Why the model gives this text its answer, or scores `label` as it does. With no text, what
-    the model learned: the `top` words for each label.
+    the model learned: the `top` words for each label, 10 by default.
 
     A tagger explains one `token`, a word or its place from 1.
     """
     check_report(report, [model])
-    if top < 1:
+    if top is not None and text is not None:
+        raise TextsiftError("--top is for what the model learned. Leave out either it or the text.")
+    if top is not None and top < 1:
         raise TextsiftError(f"--top cannot be {quoted(top)}. Give 1 or more.")
     if text is None and (label is not None or token is not None):
         raise TextsiftError("--label and --token say what to explain in a text. Give the text too.")
     model = opened(model, device)
     result = (
-        overview(model, top, threads)
+        overview(model, top or TOP, threads)
         if text is None
         else _explained(model, text, label, token, threads)
     )

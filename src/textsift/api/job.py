@@ -17,7 +17,8 @@ from textsift.api.read import DataArguments, Unread, read_for_model
 from textsift.data.dataset import Dataset
 from textsift.data.destination import Location, check_destination
 from textsift.data.reader import locations_in, sources_at
-from textsift.errors import TextsiftError, notify
+from textsift.data.sources import TABLE_SUFFIXES, suffix_of
+from textsift.errors import TextsiftError, notify, quoted
 from textsift.model.model import Model
 from textsift.runtime.workers import Workers
 from textsift.training.train import Trained
@@ -80,6 +81,14 @@ class Job:
         self._unread_test: tuple[Any, Any, dict[str, Any]] | None = None
         self.spare(values)
 
+    def _check_model_name(self) -> None:
+        """It is an easy slip, since other commands write tables."""
+        if self._output is not None and suffix_of(os.fspath(self._output)) in TABLE_SUFFIXES:
+            raise TextsiftError(
+                f"-o names the model, and {quoted(os.fspath(self._output))} is the name of a "
+                "table. End it in .sift."
+            )
+
     def spare(self, inputs: Iterable[object]) -> None:
         """Refuse to go on if the job would write over any of these."""
         inputs = list(inputs)
@@ -100,6 +109,7 @@ class Job:
     ) -> Iterator[Placed]:
         data, _, arguments = given
         self.spare([data, test, dev])
+        self._check_model_name()
         if dev is not None and scale.asked:
             raise TextsiftError("--dev is not for --stream, --memory or --cluster. Leave it out.")
         self.workers.begin("Reading")

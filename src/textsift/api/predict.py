@@ -23,12 +23,12 @@ from textsift.data.inputs import InputReader, label_columns, trained_columns
 from textsift.data.output import Results, writer_for
 from textsift.data.reader import open_table
 from textsift.data.shards import Shard
-from textsift.data.table import Table
+from textsift.data.table import FileOptions, Table
 from textsift.errors import TextsiftError, counted, listed, notify, quoted
 from textsift.model.model import Model
 from textsift.runtime.workers import Workers
 from textsift.streaming.executors import on_cluster, remote_shards
-from textsift.streaming.parts import Parts, write_parts
+from textsift.streaming.parts import Parts, agreeing, write_parts
 from textsift.tasks.tagging import Tagging
 from textsift.version import __version__
 
@@ -99,18 +99,24 @@ def given_labels(reader: InputReader, named: Sequence[str]) -> list[str]:
     )
 
 
-def input_reader(
-    model: Model, data: Any, given: dict[str, Any], labelled: bool = False
-) -> InputReader:
+def _file_options(model: Model, given: dict[str, Any], labelled: bool) -> FileOptions:
     layout = model.layout
     options = take_file_options(
         given, model.task, layout.text + layout.features + layout.label * labelled
     )
-    options = replace(options, lines="text" not in given and not (layout.features or labelled))
+    return replace(options, lines="text" not in given and not (layout.features or labelled))
+
+
+def input_reader(
+    model: Model, data: Any, given: dict[str, Any], labelled: bool = False
+) -> InputReader:
+    options = _file_options(model, given, labelled)
     if isinstance(data, Shard):
         data = data(options)
     table = data.table if isinstance(data, Dataset) else open_table(data, options)
-    return InputReader.of(table, layout, given.get("text", ()))
+    if "id" in given:
+        table.require(given["id"], "--id")
+    return InputReader.of(table, model.layout, given.get("text", ()))
 
 
 def predictions(
@@ -178,9 +184,10 @@ def predict_on_cluster(
     recipe = hashlib.sha256(
         plain.to_bytes() + repr([__version__, model.head.thresholds, choices]).encode()
     )
+    folder = Path(output).expanduser().absolute()
+    options = _file_options(model, normalised(arguments, FileArguments), arrangement.fill)
     with on_cluster(cluster, workers) as executor:
-        shards = remote_shards(data, executor)
-        folder = Path(output).expanduser().absolute()
+        shards = agreeing(remote_shards(data, executor), options, executor)
         results = partial(_shard_predictions, model, *choices)
         done = write_parts(folder, shards, results, recipe.digest(), executor)
     if done.kept:

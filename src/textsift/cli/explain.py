@@ -36,7 +36,9 @@ def explain(
     token: Annotated[
         One, general("--token WORD|N", "For a tagger. Default: the least certain.")
     ] = None,
-    top: Annotated[int, general("--top K", "Without a text: the words for each label.")] = 10,
+    top: Annotated[
+        int | None, general("--top K", "Without a text: the words for each label, 10.")
+    ] = None,
     device: Device = None,
     report: ReportFile = None,
     as_json: Json = False,

@@ -11,7 +11,7 @@ from textsift.views.catalogue import summary
 from textsift.views.terminal import console, escaped, lines
 
 
-class Notices(logging.Handler):
+class _Notices(logging.Handler):
     """Prints each notice once, since a file may be read more than once."""
 
     def __init__(self) -> None:
@@ -22,6 +22,12 @@ class Notices(logging.Handler):
         if (message := record.getMessage()) not in self._given:
             self._given.add(message)
             print(escaped(message), file=sys.stderr)
+
+
+def show_only_notices() -> None:
+    """Dask, for one, logs a traceback for each failure that is then reported in one line."""
+    logging.getLogger("textsift").handlers = [_Notices()]
+    logging.basicConfig(handlers=[logging.NullHandler()])
 
 
 @contextmanager

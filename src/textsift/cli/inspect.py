@@ -17,7 +17,7 @@ from textsift.cli.options import (
     passing_on,
     writing,
 )
-from textsift.cli.train import OPTIONS, pairs
+from textsift.cli.train import OPTIONS, SOME_FOLDS, set_options
 
 
 @passing_on(COMMON | LABELS)
@@ -37,7 +37,7 @@ def explore(
     **arguments: Any,
 ) -> None:
     """Describe the data, before any model: its labels, words, groups and trends."""
-    options = dict(pairs(settings, "--set"))
+    options = set_options(settings)
     with progress_bar("Exploring"):
         result = textsift.explore(
             data,
@@ -53,7 +53,11 @@ def explore(
 
 
 @passing_on(
-    COMMON | LABELS | FEATURES | {name: OPTIONS[name] for name in ("group", "seed", "folds")}
+    COMMON
+    | LABELS
+    | FEATURES
+    | {name: OPTIONS[name] for name in ("group", "seed")}
+    | {"folds": SOME_FOLDS}
 )
 def audit(
     data: Data,

@@ -18,7 +18,7 @@ def _panel(title: str) -> Callable[..., Any]:
         return Option(
             name,
             *aliases,
-            metavar=value or None,
+            metavar=value or " ",
             help=help,
             rich_help_panel=title,
             show_default=False,

@@ -1,5 +1,6 @@
 """`textsift predict`."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -24,7 +25,7 @@ from textsift.cli.options import (
     thresholds,
     writing,
 )
-from textsift.errors import TextsiftError, counted, listed
+from textsift.errors import TextsiftError, counted, listed, quoted
 from textsift.views.terminal import escaped
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def predict(
         One, Argument(metavar="[DATA]", help="A table, a folder, or a text a line. Default: stdin.")
     ] = None,
     typed: Annotated[
-        Many, general("--input TEXT", "A text to label, or COL=VALUE for each of several columns.")
+        Many, general("--input TEXT", "A text to label, or COL=VALUE for each column. Repeatable.")
     ] = None,
     output: Annotated[
         One,
@@ -141,7 +142,14 @@ def predict(
     """Label a file, standard input or one text. Rows go to the screen, a pipe or -o."""
     if typed and data is not None:
         raise TextsiftError("Give either DATA or --input, not both.")
-    if not typed and data is None and (sys.stdin is None or sys.stdin.isatty()):
+    if (
+        data is not None
+        and data.count(" ") > 1
+        and not re.search(r"[/\\*]|\.\w+$", data)
+        and not os.path.exists(data)
+    ):
+        raise TextsiftError(f"There is no file {quoted(data)}. If that is the text, give --input.")
+    if not typed and data is None and sys.stdin.isatty():
         raise TextsiftError('There is nothing to label. Name a file, or give --input "a text".')
 
     from textsift.analysis.answers import Wanted

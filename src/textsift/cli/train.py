@@ -55,6 +55,7 @@ _TRAINING = {
     "dev": Annotated[One, training("--dev FILE", "Stop the epochs by the quality on this data.")],
 }
 OPTIONS = _TRAINING | COMMON | LABELS | FEATURES
+SOME_FOLDS = Annotated[int | None, training("--folds K", "7 by default.")]
 
 
 def pairs(settings: list[str] | None, option: str) -> list[tuple[str, str]]:
@@ -63,6 +64,16 @@ def pairs(settings: list[str] | None, option: str) -> list[tuple[str, str]]:
         if not equals:
             raise TextsiftError(f"{option} takes KEY=VALUE, such as C=0.5, not {quoted(name)}.")
     return [(name.strip(), value.strip()) for name, _, value in parts]
+
+
+def set_options(settings: list[str] | None) -> dict[str, str]:
+    options: dict[str, str] = {}
+    for name, value in pairs(settings, "--set"):
+        if options.setdefault(name, value) != value:
+            raise TextsiftError(
+                f"--set gives {quoted(name)} two values. Keep one, or try both with tune --grid."
+            )
+    return options
 
 
 def run_training(
@@ -87,7 +98,7 @@ def run_training(
     with progress_bar("Starting") as progress:
         report = function(
             output=output,
-            options=dict(pairs(settings, "--set")),
+            options=set_options(settings),
             balance=bool(balance),
             calibrate=not no_calibrate,
             stream=bool(stream),

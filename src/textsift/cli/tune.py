@@ -3,15 +3,17 @@
 from typing import Annotated, Any
 
 import textsift
-from textsift.cli.options import Data, Many, passing_on, training
-from textsift.cli.train import OPTIONS, pairs, run_training
+from textsift.cli.options import Data, Many, One, passing_on, training
+from textsift.cli.train import OPTIONS, SOME_FOLDS, pairs, run_training
+
+_METRIC = Annotated[One, training("--metric NAME", "What to rank by. Default: log_loss or rmse.")]
 
 
-@passing_on(OPTIONS)
+@passing_on(OPTIONS | {"metric": _METRIC, "folds": SOME_FOLDS})
 def tune(
     data: Data,
     model: Annotated[
-        Many, training("--model NAME", "Repeat to rank several. Default: all.")
+        Many, training("--model NAME", "Repeat to rank several. Default: the core models.")
     ] = None,
     grid: Annotated[
         Many, training("--grid KEY=A,B,C", "The values to try for an option. Repeatable.")

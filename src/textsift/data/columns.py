@@ -71,8 +71,9 @@ def find_text(table: Table, frame: pl.DataFrame, taken: Collection[str]) -> list
             f"{table.name} has several columns that could be the text: {listed(close)}. "
             "Choose with --text, and repeat it to use several together."
         )
+    besides = f" besides {listed(taken)}, which another option names" if taken else ""
     raise TextsiftError(
-        f"{table.name} has no column that looks like text. "
+        f"{table.name} has no column that looks like text{besides}. "
         f"Give --text one of {listed(table.columns)}."
     )
 

@@ -3,6 +3,7 @@
 import os
 import secrets
 import stat
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +18,14 @@ class WriteError(TextsiftError):
     """Made from a path and a cause."""
 
     def __str__(self) -> str:
-        return f"Cannot write {self.args[0]}: {self.args[1]}. Choose another place with -o."
+        return f"Cannot write {self.args[0]}: {self.args[1]}. Choose another place."
+
+
+def no_temporary_room(cause: OSError) -> TextsiftError:
+    return TextsiftError(
+        f"Cannot keep a temporary file in {tempfile.gettempdir()}: {cause.strerror}. Set TMPDIR to "
+        "a folder with room."
+    )
 
 
 def _resolved(path: Location) -> Path:
@@ -38,6 +46,8 @@ def check_destination(path: Location, inputs: Iterable[Location] = ()) -> None:
     target = _resolved(path)
     if _is_stream(path):
         return
+    if path == "-":
+        raise TextsiftError("Only predict writes to standard output. Give -o the name of a file.")
     if os.path.isdir(target) or os.fspath(path).endswith(("/", os.sep)):
         raise WriteError(os.fspath(path), "it is a folder")
     for source in map(_resolved, inputs):
@@ -77,6 +87,8 @@ def replacing(path: Location, durable: bool = True) -> Iterator[IO[bytes]]:
             if durable:
                 os.fsync(file.fileno())
         temporary.replace(target)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise WriteError(os.fspath(path), error.strerror or str(error)) from None
     finally:

@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -13,7 +14,7 @@ from typing import IO, Any
 import polars as pl
 
 from textsift.data.conll_output import TaggedColumns, write_conll
-from textsift.data.destination import Location, replacing
+from textsift.data.destination import Location, no_temporary_room, replacing
 from textsift.data.formats.conll import LINES
 from textsift.errors import TextsiftError, listed, quoted
 
@@ -203,9 +204,12 @@ def _write_excel(results: Results, file: IO[bytes]) -> None:
                     _write_row(sheet, row, cells)
             workbook.close()
         except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
+            raise no_temporary_room(error.args[0]) from None
+        except OSError as error:
+            raise no_temporary_room(error) from None
         finally:
-            sheet.row_data_fh.close()
+            with suppress(OSError):
+                sheet.row_data_fh.close()
         with finished.open("rb") as content:
             shutil.copyfileobj(content, file)
 
@@ -253,7 +257,7 @@ def writer_for(path: Location) -> Callable[[Results], int]:
     if suffix not in (*_WRITERS, *_CONLL):
         raise TextsiftError(
             f"Cannot tell what to write to {quoted(os.fspath(path))}. "
-            f"End it in one of {listed([*_WRITERS, *_CONLL[:2]])}."
+            f"End it in one of {listed(_WRITERS)} or, for a tagger, {listed(_CONLL[:2])}."
         )
 
     def write(results: Results) -> int:

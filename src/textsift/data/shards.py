@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from textsift.data.chain import aligned
 from textsift.data.reader import explained, open_sources
 from textsift.data.sources import Source, local
 from textsift.data.table import FileOptions, Table
@@ -22,6 +23,8 @@ class Shard:
     """Roughly, in bytes."""
     row_groups: range | None = None
     first_row: int = 0
+    columns: tuple[str, ...] = ()
+    """If given, the order and spelling to read its columns in."""
 
     @property
     def name(self) -> str:
@@ -31,7 +34,8 @@ class Shard:
         with explained(self.name):
             sources = [local(path, self.inside) for path in self.paths]
         sources[0] = replace(sources[0], row_groups=self.row_groups)
-        return open_sources(self.name, sources, options)
+        table = open_sources(self.name, sources, options)
+        return aligned(table, self.name, list(self.columns)) if self.columns else table
 
     def identity(self) -> list[object]:
         """Differs once any of its files has been written to: no program can set a change time."""

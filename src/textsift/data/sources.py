@@ -1,6 +1,7 @@
 """Where bytes come from: files, globs, standard input and URLs, compressed or not."""
 
 import bz2
+import errno
 import glob
 import gzip
 import io
@@ -8,6 +9,7 @@ import lzma
 import os
 import re
 import shutil
+import signal
 import string
 import sys
 import tempfile
@@ -22,7 +24,20 @@ from urllib.parse import quote, unquote, urlsplit
 import pyarrow as pa
 
 from textsift import limits
+from textsift.data.destination import no_temporary_room
 from textsift.errors import TextsiftError
+
+TABLE_SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".parquet",
+    ".xlsx",
+    ".xls",
+    ".ods",
+}
 
 _URL_TIMEOUT = 30
 _PART = re.compile(r"part[-._]\d.*\.(csv|tsv|jsonl?|ndjson|parquet)(\.gz|\.bz2|\.xz|\.zst)?")
@@ -113,8 +128,13 @@ def _spooled(name: str, stream: IO[bytes], suffix: str) -> Source:
         return open(path, "rb")
 
     weakref.finalize(reopen, os.unlink, path)
-    with open(descriptor, "wb") as copy:
-        shutil.copyfileobj(stream, copy)
+    if hasattr(signal, "siginterrupt"):  # Polars makes a read go on waiting after Ctrl-C.
+        signal.siginterrupt(signal.SIGINT, True)
+    try:
+        with open(descriptor, "wb") as copy:
+            shutil.copyfileobj(stream, copy)
+    except OSError as error:
+        raise (no_temporary_room(error) if error.errno == errno.ENOSPC else error) from None
     return Source(name, reopen, suffix)
 
 

@@ -56,10 +56,25 @@ def in_chunks(batches: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFra
 
 
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    frames = list(frames)
+    for name in frames[0].columns:
+        kinds = {frame.schema[name] for frame in frames} - {pl.Null()}
+        if len({kind.is_nested() for kind in kinds}) > 1:
+            raise TextsiftError(
+                f"The column {quoted(name)} holds lists in some files and single values in "
+                "others. Save them all in one format."
+            )
     try:
         return pl.concat(frames, how="vertical_relaxed", rechunk=False)
-    except pl.exceptions.PolarsError:
-        raise TextsiftError("The files hold different kinds of value in a column.") from None
+    except pl.exceptions.PolarsError as error:
+        raise TextsiftError(
+            f"The files hold different kinds of value in a column ({str(error).splitlines()[0]}). "
+            "Save them all in one format."
+        ) from None
+
+
+def _no_rows() -> Iterator[pl.DataFrame]:
+    return iter(())
 
 
 def _row_number(row: int) -> str:
@@ -97,6 +112,12 @@ class Table:
 
     def collect(self) -> pl.DataFrame:
         return stacked(self.batches())
+
+    def heading(self) -> "Table":
+        """All but the rows, which is small enough to send to another process."""
+        return Table(
+            self.name, self.columns, _no_rows, self.found, self.json_columns, tokens=self.tokens
+        )
 
     def in_memory(self) -> "Table":
         frame = self.collect()

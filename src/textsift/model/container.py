@@ -63,6 +63,10 @@ def unpack(path: str) -> tuple[Any, dict[str, Array]]:
         AttributeError,
         RecursionError,
     ):
+        if not path.lower().endswith(".sift") and os.path.splitext(path)[1]:
+            raise TextsiftError(
+                f"{path} is not a textsift model, or is damaged. The model comes before the data."
+            ) from None
         raise damaged(path, "its header does not fit its contents") from None
     if not intact:
         raise damaged(path, "its checksum is wrong")

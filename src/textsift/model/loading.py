@@ -9,6 +9,7 @@ import numpy as np
 from textsift.arrays import Array, under
 from textsift.data.destination import Location
 from textsift.data.examples import Layout
+from textsift.errors import TextsiftError, quoted
 from textsift.learners.opening import open_scorer
 from textsift.learners.protocol import Opening
 from textsift.model import container
@@ -58,6 +59,8 @@ def load(
 
     A model of your own PyTorch `module` needs that class again. A network runs on `device`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise TextsiftError(f"Give a model or the name of its file, not {quoted(path)}.")
     path = os.path.expanduser(path)
     content, arrays = container.unpack(path)
     try:

@@ -106,6 +106,8 @@ class Model:
 
     def with_thresholds(self, thresholds: Mapping[Label, float]) -> Self:
         """A model that gives each of these labels just when its probability reaches that value."""
+        if not isinstance(thresholds, Mapping):
+            raise TextsiftError(f"A threshold needs its label, as in {{'spam': {thresholds!r}}}.")
         own = {
             self.label_number(label): probability(f"The threshold of {quoted(label)}", value)
             for label, value in thresholds.items()

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
+import numpy as np
+
 from textsift.errors import TextsiftError
 
 Item = TypeVar("Item")
@@ -48,8 +50,8 @@ class Workers:
     """
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
-        if threads is not None and threads < 1:
-            raise TextsiftError(f"--threads must be 1 or more, not {threads}.")
+        if threads is not None and not (np.issubdtype(type(threads), np.integer) and threads >= 1):
+            raise TextsiftError(f"--threads must be 1 or more, not {threads!r}.")
         self.limit = threads
         self._progress = progress
         self._stage = ""

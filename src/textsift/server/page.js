@@ -70,7 +70,8 @@ function headline(result) {
   if (model.task === "regression") {
     text = amount(answer) + (result.low === null ? "" : ` (${amount(result.low)} to ${amount(result.high)})`);
   }
-  const badge = result.band ?? (result.needs_review ? "needs review" : "");
+  const doubtful = result.review_labels?.length ? `: ${result.review_labels.join(", ")}` : "";
+  const badge = (result.band ?? (result.needs_review ? "needs review" : "")) + doubtful;
   return make("h2", "", make("bdi", "", text), ...(badge ? [make("span", "badge", badge)] : []));
 }
 

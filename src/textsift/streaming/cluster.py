@@ -22,7 +22,11 @@ _MUST_MATCH = ("textsift", "distributed", "polars")
 @contextmanager
 def _own_cluster(processes: int) -> Iterator[Any]:
     """A scheduler runs any code that it is sent, so only the holder of a fresh key may reach it."""
-    settings = {"distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": 1}
+    settings = {
+        "distributed.nanny.pre-spawn-environ.POLARS_MAX_THREADS": 1,
+        "distributed.scheduler.http.routes": [],
+        "distributed.worker.http.routes": [],
+    }
     with (
         dask.config.set(settings),
         distributed.LocalCluster(
@@ -45,7 +49,7 @@ def connected(cluster: Any, processes: int | None) -> Iterator[Any]:
     if isinstance(cluster, distributed.Client):
         yield cluster
         return
-    if not isinstance(cluster, str):
+    if not (isinstance(cluster, str) and cluster.strip()):
         raise TextsiftError(
             f"cluster cannot be {quoted(cluster)}. Give 'local', an address or a Client."
         )

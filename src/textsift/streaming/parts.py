@@ -4,13 +4,15 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from textsift.data.chain import aligned
 from textsift.data.destination import WriteError, replacing
 from textsift.data.output import Results, writer_for
 from textsift.data.shards import Shard
+from textsift.data.table import FileOptions, Table
 from textsift.errors import RowError
 from textsift.runtime.workers import Workers
 from textsift.streaming.executors import Executor, once
@@ -119,3 +121,20 @@ def write_parts(
     written = executor.map("Predicting", partial(_write, results), missing)
     once(executor, "Finishing", partial(_finish, folder, parts))
     return Parts(sum(written) + sum(filter(None, before)), len(parts), len(parts) - len(missing))
+
+
+def _heading(options: FileOptions, shard: Shard, _: Workers) -> Table:
+    return shard(options).heading()
+
+
+def agreeing(shards: Sequence[Shard], options: FileOptions, executor: Executor) -> list[Shard]:
+    """Those that are not empty, to be read with the same columns, as one machine would."""
+    headings = executor.map("Checking the columns", partial(_heading, options), shards)
+    first = next((heading for heading in headings if heading.columns), None)
+    if first is None:
+        return list(shards[:1])
+    return [
+        replace(shard, columns=tuple(aligned(heading, first.name, first.columns).columns))
+        for shard, heading in zip(shards, headings, strict=True)
+        if heading.columns
+    ]

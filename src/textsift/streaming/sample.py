@@ -20,7 +20,9 @@ from textsift.streaming.executors import Executor, once
 from textsift.streaming.spill import ORIGIN, Spill, placed, read_rows, write_rows
 from textsift.training.footprint import Budget
 
-_FIRST_LOOK = 8_000_000
+_FIRST_LOOK, _FEWEST_LOOKED_AT = 8_000_000, 10
+_COST_OF_A_SKIPPED_ROW = 0.15
+"""In memory, against one that is trained on."""
 _ROWS_OF_A_RARE_LABEL = 10
 
 
@@ -32,6 +34,8 @@ class Sample:
     share: float
     rare: tuple[Path, ...] = ()
     """Files of rows that have labels which a random sample could miss."""
+    usable: float = 1
+    """About what share of the rows have a text and a label."""
 
     @property
     def whole(self) -> bool:
@@ -53,7 +57,7 @@ class _Look:
     task: str
     outputs: int
     common: frozenset[str]
-    exhaustive: bool
+    usable: float
 
 
 def outputs_of(dataset: Dataset) -> int:
@@ -65,9 +69,8 @@ def _look(sample: Sample, _: Workers) -> _Look:
         dataset = sample.dataset()
     counts, task = dataset.labels, dataset.task
     common = [likeness(label) for label in counts if counts[label] >= 3 * _ROWS_OF_A_RARE_LABEL]
-    return _Look(
-        dataset.layout, task, outputs_of(dataset), frozenset(common), dataset.examples.exhaustive
-    )
+    usable = len(dataset) / (len(dataset) + sum(dataset.skipped.values()))
+    return _Look(dataset.layout, task, outputs_of(dataset), frozenset(common), usable)
 
 
 def _rare_rows(spill: Spill, look: _Look, path: Path, _: Workers) -> dict[str, list[int]]:
@@ -102,25 +105,34 @@ def take_sample(
     spill: Spill, roles: Roles, literal: bool, budget: Budget, executor: Executor
 ) -> Sample:
     """All the rows, if they can be trained on in memory."""
-    first = Sample(spill, roles, literal, min(_FIRST_LOOK / spill.size, 1))
+    share = min(max(_FIRST_LOOK / spill.size, _FEWEST_LOOKED_AT / spill.rows), 1)
+    # A label to keep or drop may be too rare for this look to have it.
+    first = Sample(spill, replace(roles, keep_label=(), drop_label=()), literal, share)
     look = once(executor, "Sampling", partial(_look, first))
-    if budget.share_that_fits(spill.size, spill.rows, look.outputs) >= 1:
-        return replace(first, share=1)
+    size = int(spill.size * max(look.usable, _COST_OF_A_SKIPPED_ROW))
+    rows = int(spill.rows * look.usable)
+    if budget.share_that_fits(size, rows, len(roles.keep_label) or look.outputs) >= 1:
+        return Sample(spill, roles, literal, 1)
     found = []
-    if look.task not in ("regression", "tagging") and look.exhaustive:
+    if look.task not in ("regression", "tagging"):
         found = executor.map("Counting labels", partial(_rare_rows, spill, look), spill.files)
     wanted, chosen = dict[str, int](), []
     for path, places in zip(spill.files, found, strict=False):
-        rows = []
+        taken = []
         for label, own in places.items():
-            rows += own[: wanted.setdefault(label, _ROWS_OF_A_RARE_LABEL)]
+            taken += own[: wanted.setdefault(label, _ROWS_OF_A_RARE_LABEL)]
             wanted[label] = max(wanted[label] - len(own), 0)
-        chosen += [(path, rows)] if rows else []
+        chosen += [(path, taken)] if taken else []
     rare = tuple(executor.map("Sampling", _copy_rows, chosen))
     outputs = max(look.outputs, len(look.common) + len(wanted) - 1)
-    share = min(budget.sample_share(spill.size, spill.rows, outputs), 0.5)
+    share = min(budget.sample_share(size, rows, len(roles.keep_label) or outputs), 0.5)
     layout = look.layout
     task = roles.task if look.task in ("binary", "multiclass") else look.task
     return Sample(
-        spill, replace(roles, text=layout.text, label=layout.label, task=task), literal, share, rare
+        spill,
+        replace(roles, text=layout.text, label=layout.label, task=task),
+        literal,
+        share,
+        rare,
+        look.usable,
     )

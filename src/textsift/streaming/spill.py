@@ -30,6 +30,7 @@ Bucket = Callable[[], pl.DataFrame]
 ORIGIN = "textsift origin"
 """The column that holds each row's shard, above its place in that."""
 _ROW_BITS = 40
+_GOLDEN = 0.618034
 _FILES_IN_A_BUCKET = 32
 
 
@@ -41,18 +42,21 @@ def write_rows(frame: pl.DataFrame, path: Path) -> None:
 
 
 def read_rows(
-    path: Path, start: float = 0, stop: float = 1, columns: list[str] | None = None
+    path: Path,
+    start: float = 0,
+    stop: float = 1,
+    columns: list[str] | None = None,
+    offset: float = 0,
 ) -> pl.DataFrame:
-    """The rows from one share of the way through the file to another."""
+    """The rows from one share of the way through the file to another.
+
+    An `offset`, from 0 up to 1, decides which way those are rounded to a row.
+    """
     with pa.memory_map(str(path)) as file:
         batch = pa.ipc.open_file(file).get_batch(0)
-        part = batch[math.floor(start * len(batch)) : math.floor(stop * len(batch))]
+        part = batch[slice(*(math.floor(share * len(batch) + offset) for share in (start, stop)))]
         # A copy, or all the pages that were mapped on the way would stay in memory.
         return pl.DataFrame(pa.concat_batches([part.select(columns) if columns else part]))
-
-
-def _no_rows() -> Iterator[pl.DataFrame]:
-    return iter(())
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,11 @@ class Spill:
     """The name of each, and the row of its file that it starts at."""
 
     def between(self, start: float, stop: float, files: slice = slice(None)) -> pl.DataFrame:
-        return stacked(read_rows(path, start, stop) for path in self.files[files])
+        # If all rounded alike, a small share of files with few rows would hold none.
+        return stacked(
+            read_rows(path, start, stop, offset=number * _GOLDEN % 1)
+            for number, path in [*enumerate(self.files)][files]
+        )
 
     def buckets(self, start: float, stop: float, size: int) -> list[Bucket]:
         """That share of the rows, in parts of at most about `size` bytes.
@@ -122,16 +130,7 @@ def _write(
         for number, open_shard in shards:
             if not (table := open_shard(options)).columns:
                 continue
-            headings.append(
-                Table(
-                    table.name,
-                    table.columns,
-                    _no_rows,
-                    table.found,
-                    table.json_columns,
-                    tokens=table.tokens,
-                )
-            )
+            headings.append(table.heading())
             done = number << _ROW_BITS
             for batch in aligned(table, headings[0].name, headings[0].columns).batches():
                 step = max(size * len(batch) // max(size_of(batch), 1) // 2, 1)

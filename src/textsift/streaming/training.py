@@ -26,7 +26,7 @@ from textsift.streaming.sample import Sample
 from textsift.streaming.spill import read_rows
 from textsift.tasks.base import Scores
 from textsift.text.names import Names
-from textsift.training.certify import certify
+from textsift.training.certify import PARTS, certify
 from textsift.training.fit import Learned, calibrated
 from textsift.training.folds import Folds
 from textsift.training.footprint import Budget
@@ -40,6 +40,7 @@ _LEFT_AFTER_EACH_ROUND = (15 / 16, 3 / 4, 1 / 2, 0)
 _LEAST_FOR_A_COPY = 30_000_000
 """Bytes of rows. Copies that have each seen little merge into a worse model."""
 _HELD_SHARE, _MOST_OF_SAMPLE = 1 / 7, 0.45
+_PROBES = 2000
 
 Wrap = Callable[[Trained, Workers], Result]
 """Makes of a trained model what is sent back, since its dataset should stay where it is."""
@@ -79,7 +80,7 @@ def _start(
     candidate, examples = order.candidate(dataset.task), dataset.examples
     rows, room, aside = training_rows(dataset, None, order, workers)
     most = budget.most_features(rows.task.outputs, copies)
-    whole = Whole(sample.spill.size, most)
+    whole = Whole(int(sample.spill.size * sample.usable), most)
     learner = rows.learner([candidate], workers, whole)
     folds = rows.folds(learner.fingerprints, [candidate]) if order.settings.folds else None
     choice = choose(rows, candidate, learner, learner.recipes()[0], folds, workers)
@@ -182,16 +183,22 @@ def _finish(
         dataset = sample.dataset()
         rows, _, aside = training_rows(dataset, None, order, workers)
     state, held_out = course.load(path), None
+
+    def scored(*chosen: Integers) -> list[Scores]:
+        scorer = export(state, start.names, coarse=coarse)
+        return [_scores(scorer, rows, places, course, workers) for places in chosen]
+
     if folds:
-        scores = _scores(
-            export(state, start.names, coarse=coarse), rows, folds.validated, course, workers
-        )
+        probes = np.flatnonzero(folds.training[0])[:_PROBES]
+        scores, before = scored(folds.validated, probes)
         held_out = OutOfFold.of([scores], rows, folds)
-    late = [partial(read_rows, file) for file in tally.held]
-    course.learn(state, late, start.promised, None, False, workers)
+        late = [partial(read_rows, file) for file in tally.held]
+        course.learn(state, late, start.promised, None, False, workers)
+        # The last rows sway a model, most of all in whole groups. It was calibrated without them.
+        (after,) = scored(probes)
+        state.shift((before.logits - after.logits).mean(axis=0))
     scorer = export(state, start.names, coarse=coarse)
     full = state.index.size == state.most
-    del state
     if full and not coarse:
         notify(f"Kept {course.most_features:,} features, which is all that --memory has room for.")
     final = Outcome(_scores(scorer, rows, aside[:0], course, workers), scorer)
@@ -215,6 +222,10 @@ def train_streamed(
     streamed: Streamed, order: Order, wrap: Wrap[Result], executor: Executor
 ) -> Result:
     sample, budget, folder = streamed.sample, streamed.budget, streamed.folder
+    if order.wish is not None:  # Rows that certify are only scored, so there is room for more.
+        more = min(sample.share, 1 / PARTS)
+        sample = replace(sample, share=sample.share + more)
+        order = replace(order, parts_to_certify=round(sample.share / more))
     copies = min(executor.width, sample.spill.size // _LEAST_FOR_A_COPY + 1)
     source = folder / "model-0"
     tallies = []

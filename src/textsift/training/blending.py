@@ -40,9 +40,11 @@ def members_of(candidate: Candidate, rows: Rows) -> list[Candidate]:
     members = []
     for name in dict.fromkeys(model_for(name, task) for name in options.members or _USUAL_MEMBERS):
         family = FAMILIES[name]
-        if options.members or (
-            task in family.tasks and (not family.extra or is_installed(family.extra))
-        ):
+        if not (options.members or task in family.tasks):
+            continue
+        if not options.members and family.extra and not is_installed(family.extra):
+            notify(f"Going on without {name}, which needs the extra [{family.extra}].")
+        else:
             members.append(
                 Candidate.of(
                     name,

@@ -20,7 +20,7 @@ from textsift.training.heads import Answered
 from textsift.training.models import Candidate
 from textsift.training.rows import Rows
 
-_PARTS, _MOST_PARTS, _ENOUGH_ROWS = 6, 50, 50_000
+PARTS, _MOST_PARTS, _ENOUGH_ROWS = 6, 50, 50_000
 _NEVER, _POINTS = 1e6, 100
 
 
@@ -64,17 +64,16 @@ class Wish:
         return list(range(len(task.labels))) if task.name == "multilabel" else []
 
 
-def set_aside(rows: Rows, candidate: Candidate, workers: Workers) -> tuple[Integers, Integers]:
+def set_aside(
+    rows: Rows, candidate: Candidate, parts: int | None, workers: Workers
+) -> tuple[Integers, Integers]:
     """Places in the data: of the rows to learn from, and of one for each text and group of the
     rest.
     """
     keys = rows.own_keys(rows.common_fingerprints([candidate], workers))
     everyone = np.zeros(len(rows), np.intp)
-    parts = (
-        2
-        if rows.dates is not None
-        else int(np.clip(len(rows) // _ENOUGH_ROWS, _PARTS, _MOST_PARTS))
-    )
+    parts = parts or int(np.clip(len(rows) // _ENOUGH_ROWS, PARTS, _MOST_PARTS))
+    parts = parts if rows.dates is None else 2
     folds = make_folds(parts, everyone, keys, rows.groups, rows.dates)
     fold = len(folds) - 1 if rows.dates is not None else next(iter(folds.choosing), 0)
     aside = np.flatnonzero(folds.fold_of == fold)
@@ -162,6 +161,9 @@ def _for_each(
     }
 
 
+_COUNTED = {"precision": "confident answers", "recall": "rows of the label"}
+
+
 def _notify_unmet(wish: Wish, told: dict[str, Any], rows: int) -> None:
     for name in ("precision", "recall"):
         target = getattr(wish, name)
@@ -170,8 +172,8 @@ def _notify_unmet(wish: Wish, told: dict[str, Any], rows: int) -> None:
             notify(
                 f"--{name} {target:g} cannot be met{' for ' + listed(labels) if labels else ''} on "
                 f"the {rows:,} rows set aside: "
-                f"it takes at least {fewest_rows(target):,} such rows with no mistake. Lower it, "
-                "or label more."
+                f"it takes at least {fewest_rows(target):,} {_COUNTED[name]} with no mistake. "
+                "Lower it, or label more."
             )
 
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from textsift.errors import TextsiftError
+from textsift.errors import TextsiftError, quoted
 from textsift.runtime.memory import physical_bytes
 from textsift.training.settings import DEFAULT_FOLDS, bytes_in
 
-_USUAL, _LEAST = 2_000_000_000, 700_000_000
+_USUAL, _LEAST = 2_000_000_000, 800_000_000
 _SHARE_OF_MACHINE = 0.7
-_PROGRAM = 450_000_000
+_PROGRAM = 550_000_000
 """What the libraries and the compiled kernels take."""
 _PER_BYTE, _PER_ANSWER, _PER_WEIGHT = 30, 36, 20
 """For training in memory: each byte of the table, each row's output, and each weight."""
@@ -40,7 +40,7 @@ class Budget:
             return cls(min(_USUAL, cls.of_machine().total))
         if (total := bytes_in(memory, "--memory")) < _LEAST:
             raise TextsiftError(
-                f"--memory cannot be {total / 1e6:,.0f} MB: the program alone takes about "
+                f"--memory cannot be {quoted(memory)}: the program alone takes up to "
                 f"{_PROGRAM / 1e6:.0f} MB. Give at least {_LEAST / 1e6:.0f}MB."
             )
         return cls(total)

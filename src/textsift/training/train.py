@@ -43,6 +43,8 @@ class Order:
     settings: Settings
     wish: Wish | None = None
     time_limit: float | None = None
+    parts_to_certify: int | None = None
+    """If given, one row in so many is set aside for the wish."""
 
     def candidate(self, task: str | None) -> Candidate:
         return Candidate.of(model_for(self.model, task), self.options)
@@ -113,7 +115,7 @@ def training_rows(
     if order.wish is None:
         return rows, room, np.empty(0, np.intp)
     room = room and room - _BYTES_FOR_A_PROMISE * (2 + len(order.wish.watched(rows.task)))
-    kept, aside = set_aside(rows, candidate, workers)
+    kept, aside = set_aside(rows, candidate, order.parts_to_certify, workers)
     stopping = None if dev is None else dev.examples
     return Rows.shuffled(dataset.examples, rows.task, settings, stopping, kept), room, aside
 

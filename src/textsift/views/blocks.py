@@ -152,7 +152,7 @@ def cell(value: object, width: int = 200) -> str:
 def figure(value: float | None) -> str:
     if value is None:
         return ""
-    return f"{value:.4f}" if 1e-4 <= abs(value) < 1000 or not value else f"{value:.4g}"
+    return f"{value:z.4f}" if 1e-4 <= abs(value) < 1000 or not value else f"{value:.4g}"
 
 
 def some(items: list[str], most: int = 8) -> str:

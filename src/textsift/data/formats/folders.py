@@ -17,7 +17,7 @@ import polars as pl
 from textsift import limits
 from textsift.data.formats.decoding import codec_named, detect_encoding
 from textsift.data.frames import text_series
-from textsift.data.sources import Source, check_expansion, suffix_of
+from textsift.data.sources import TABLE_SUFFIXES, Source, check_expansion, suffix_of
 from textsift.data.table import Table
 from textsift.errors import TextsiftError, counted, listed, notify
 
@@ -25,17 +25,6 @@ Member = tuple[str, ...]
 Members = Mapping[Member, Callable[[], bytes]]
 """Each file's path, in parts, and what reads it."""
 
-_TABLE_SUFFIXES = {
-    ".csv",
-    ".tsv",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".parquet",
-    ".xlsx",
-    ".xls",
-    ".ods",
-}
 _SPLIT = re.compile(r"(.*[-_ .])?(train|test|dev|val|valid|validation)(ing)?([-_ .]?set)?", re.I)
 _UNLABELLED = {"unsup", "unlabeled", "unlabelled"}
 _BATCH_FILES = 4096
@@ -125,7 +114,7 @@ def list_members(source: Source, archive: zipfile.ZipFile | None = None) -> Memb
 
 def only_table(source: Source, members: Members) -> Source | None:
     """The one file to read as a table, if these are not documents."""
-    tables = [member for member in members if suffix_of(member[-1]) in _TABLE_SUFFIXES]
+    tables = [member for member in members if suffix_of(member[-1]) in TABLE_SUFFIXES]
     if len(members) == 1 and source.suffix:
         tables = list(members)
     if not tables or len(members) - len(tables) > max(len(tables), 3):

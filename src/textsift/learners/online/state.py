@@ -58,6 +58,10 @@ class State:
         self.index.add(keys[: self.most - self.index.size])
         self.priors[first:] = self.table[first:, VARIANCE] = self.fresh
 
+    def shift(self, amounts: Floats) -> None:
+        """Add to every score. Naive Bayes has no weights but its sums, so it stays exact."""
+        self.table[0, WEIGHT] += amounts / self.rule.stretch
+
     def forget_counts(self) -> None:
         self.table[:, POSITIVE:] = self.frequencies[:] = self.size = 0
 
