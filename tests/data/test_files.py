@@ -361,3 +361,12 @@ def test_lists_in_one_file_and_single_labels_in_another_are_refused(saved, tmp_p
     saved("b.jsonl", '{"text": "fine film", "label": ["x", "y"]}\n')
     with pytest.raises(textsift.TextsiftError, match="'label' holds lists in some files"):
         textsift.read(tmp_path / "*")
+
+
+def test_lists_in_json_keep_any_number_and_survive_half_a_character(saved):
+    row = '{"text": "a b", "label": "x", "ids": [%s], "mixed": [9007199254740993, 0.5, null]}\n'
+    frame = textsift.read(saved("a.jsonl", row % (1 << 70) + row % 1)).to_frame()
+    assert frame["ids"].to_list() == [[str(1 << 70)], ["1"]]
+    assert frame["mixed"][0].to_list() == [2.0**53, 0.5, None]
+    with pytest.raises(textsift.TextsiftError, match="half of a character"):
+        textsift.read(saved("b.jsonl", row % r'"\ud83d"'))

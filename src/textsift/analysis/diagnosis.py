@@ -63,17 +63,15 @@ def _curves(model: Model, answered: Answered) -> list[dict[str, Any]]:
         [-count for count in model.training["labels"].values()], kind="stable"
     )
     curves = []
-    for label in (
-        [1]
-        if len(model.labels) == 2 and model.task != "multilabel"
-        else from_commonest[:_MOST_CURVES].tolist()
-    ):
-        found = model.rules.label_scores(answered.values, answered.truth, label)
-        if found is None or found[1].all() or not found[1].any():
+    two = len(model.labels) == 2 and model.task != "multilabel"
+    labels = [1] if two else from_commonest[:_MOST_CURVES].tolist()
+    columns = model.rules.label_scores(answered.values, answered.truth, labels)
+    for label, (shares, true) in zip(labels, columns, strict=False):
+        if true.all() or not true.any():
             continue
-        order = np.argsort(-found[0], kind="stable")
-        hits = np.cumsum(found[1][order])
-        ends = np.flatnonzero(np.diff(found[0][order], append=-1))
+        order = np.argsort(-shares, kind="stable")
+        hits = np.cumsum(true[order])
+        ends = np.flatnonzero(np.diff(shares[order], append=-1))
         recall = hits[ends] / hits[-1]
         alarms = (ends + 1 - hits[ends]) / (len(hits) - hits[-1])
         kept = np.unique(np.searchsorted(recall + alarms, np.linspace(0, 2 - 1e-9, _POINTS)))

@@ -31,9 +31,11 @@ def copies_of(datasets: list[Dataset], workers: Workers) -> tuple[Integers, Inte
         keys = forms.traits[forms.numbers, WORD]
         fingerprints = forms.fingerprints(bounds)
     alone, own = np.diff(bounds) == 0, np.arange(len(fingerprints))
-    return np.where(alone, own, firsts(fingerprints)), np.where(
-        alone, len(own) + own, near_copies(keys, bounds)
-    )
+    exact = np.where(alone, own, firsts(fingerprints))
+    originals = np.flatnonzero(exact == own)
+    near = np.empty_like(own)
+    near[originals] = near_copies(keys, bounds[originals], bounds[originals + 1])
+    return exact, np.where(alone, len(own) + own, near[exact])
 
 
 def conflicting(examples: Examples, groups: Integers) -> Mask:

@@ -61,10 +61,8 @@ class Pool:
         """For each question that the model answers, its confidence and whether it is right."""
         task, values, truth = self._task, answered.values, answered.truth
         if task.name == "multilabel" or (len(task.labels) == 2 and task.name != "tagging"):
-            for label in range(task.outputs):
-                shares, true = task.label_scores(
-                    values, truth, label + len(task.labels) - task.outputs
-                ) or (values, truth)
+            labels = range(len(task.labels))[-task.outputs :]
+            for shares, true in task.label_scores(values, truth, labels):
                 yield np.maximum(shares, 1 - shares), (shares > 0.5) == true
         elif found := task.forecasts(values, truth):
             yield found
@@ -91,12 +89,12 @@ class Pool:
             self._gaps[question] += np.append(
                 metrics.calibration_gaps(confidence, right)[1], len(right)
             )
-        for number, label in enumerate(self._task.labels if self._with_auc else ()):
-            if found := self._task.label_scores(answered.values, truth, number):
-                bins = (logit(found[0]) * _BINS_PER_LOGIT + _SCORE_BINS / 2).astype(np.intp)
-                self._scores[label] += np.bincount(
-                    bins + _SCORE_BINS * found[1], minlength=2 * _SCORE_BINS
-                ).reshape(2, -1)
+        scored = self._task.labels if self._with_auc else ()
+        columns = self._task.label_scores(answered.values, truth, range(len(scored)))
+        for label, (shares, true) in zip(scored, columns, strict=False):
+            bins = (logit(shares) * _BINS_PER_LOGIT + _SCORE_BINS / 2).astype(np.intp)
+            counts = np.bincount(bins + _SCORE_BINS * true, minlength=2 * _SCORE_BINS)
+            self._scores[label] += counts.reshape(2, -1)
 
     def _metrics(self, per_label: dict[Label, dict[str, float]]) -> dict[str, float]:
         found = {

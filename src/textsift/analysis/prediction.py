@@ -9,6 +9,7 @@ from textsift.analysis.answers import Wanted, answer_columns
 from textsift.analysis.evidence import answered_labels, gather_evidence
 from textsift.analysis.tagged import BESIDE_TAGS, sentence_columns
 from textsift.data.examples import Inputs
+from textsift.data.frames import list_series
 from textsift.data.inputs import InputReader
 from textsift.data.label_names import plain
 from textsift.errors import TextsiftError, listed
@@ -22,17 +23,16 @@ _REASONS = 3
 
 def _item_columns(model: Model, scores: Scores, wanted: Wanted) -> list[pl.Series]:
     label = pl.Series(model.labels).dtype if model.labels else pl.Float64
-    kinds: dict[str, Any] = {
-        "prediction": pl.List(label) if model.task == "multilabel" else label,
-        "review_labels": pl.List(label),
-        "band": pl.String,
-    }
-    return [
-        pl.Series(name, cells, kinds.get(name, label))
-        if isinstance(cells, list)
-        else pl.Series(name, cells, nan_to_null=True)
-        for name, cells in answer_columns(model, scores, wanted).items()
-    ]
+    lists = ("review_labels", "prediction") if model.task == "multilabel" else ()
+
+    def series(name: str, cells: Any) -> pl.Series:
+        if name in lists:
+            return list_series(name, cells, label)
+        if isinstance(cells, list):
+            return pl.Series(name, cells, pl.String if name == "band" else label)
+        return pl.Series(name, cells, nan_to_null=True)
+
+    return [series(*column) for column in answer_columns(model, scores, wanted).items()]
 
 
 def _reasons(model: Model, inputs: Inputs, threads: int | None) -> pl.Series:
@@ -42,7 +42,7 @@ def _reasons(model: Model, inputs: Inputs, threads: int | None) -> pl.Series:
         return [[part["text"] for part in one.contributions(_REASONS)] for one in found]
 
     pieces = model.in_pieces(explain, inputs, threads) if len(inputs) else []
-    return pl.Series("reasons", [row for piece in pieces for row in piece], pl.List(pl.String))
+    return list_series("reasons", [row for piece in pieces for row in piece])
 
 
 def _answers(model: Model, inputs: Inputs, wanted: Wanted, threads: int | None) -> pl.DataFrame:

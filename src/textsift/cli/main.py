@@ -1,11 +1,15 @@
 """How the program starts and ends. It imports the rest only once it can be interrupted."""
 
+import gc
 import io
 import os
 import sys
 from typing import NoReturn
 
 from textsift.cli.signals import ending_on_signals
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""At Python's 700, searching the libraries for garbage takes much of a short run."""
 
 
 def _fail(message: object) -> NoReturn:
@@ -48,4 +52,5 @@ def _run() -> None:
 def main() -> None:
     with ending_on_signals():
         _prepare_streams()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         _run()

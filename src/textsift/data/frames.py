@@ -45,6 +45,12 @@ def text_series(values: Sequence[Any], name: str = "text") -> pl.Series:
     return pl.Series(name, whole, pl.String)
 
 
+def list_series(name: str, lists: Sequence[Any], inner: Any = pl.String) -> pl.Series:
+    """By way of Arrow, since Polars makes a series of each list, which is ten times as slow."""
+    kind = pl.Series(dtype=pl.List(inner)).to_arrow(compat_level=pl.CompatLevel.oldest()).type
+    return pl.Series(name, pa.array(lists, kind))
+
+
 def token_series(sentences: Sequence[Any]) -> pl.Series:
     for position, tokens in enumerate(sentences):
         if not isinstance(tokens, TOKEN_LISTS) and not is_missing(tokens):
@@ -53,21 +59,14 @@ def token_series(sentences: Sequence[Any]) -> pl.Series:
                 f"{quoted(tokens)}."
             )
     try:
-        return pl.Series("text", pa.array(sentences, pa.large_list(pa.large_string())))
+        return list_series("text", sentences)
     except (TypeError, ValueError):
         for position, tokens in enumerate(sentences):
-            if (
-                odd := [
-                    token
-                    for token in tokens
-                    if not isinstance(token, str) and not is_missing(token)
-                ]
-                if isinstance(tokens, TOKEN_LISTS)
-                else []
-            ):
-                raise TextsiftError(
-                    f"Tokens must be strings, but item {position} has {quoted(odd[0])}."
-                ) from None
+            for token in tokens if isinstance(tokens, TOKEN_LISTS) else ():
+                if not isinstance(token, str) and not is_missing(token):
+                    raise TextsiftError(
+                        f"Tokens must be strings, but item {position} has {quoted(token)}."
+                    ) from None
         parts = [
             text_series(list(part)) if isinstance(part, TOKEN_LISTS) else None for part in sentences
         ]

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import polars as pl
 
-from textsift.data.frames import as_strings
+from textsift.data.frames import as_strings, list_series
 from textsift.data.label_names import plain
 from textsift.data.values import encode
 
@@ -59,7 +59,7 @@ def _split(cells: list[str]) -> list[list[str]]:
 def split_cells(column: pl.Series) -> pl.Series:
     """Read each cell as a list, at the first of the usual separators that the column has."""
     cells, positions = encode(as_strings(column))
-    return pl.Series(column.name, [*_split(cells), None], pl.List(pl.String)).gather(positions)
+    return list_series(column.name, [*_split(cells), None]).gather(positions)
 
 
 def all_bracketed(column: pl.Series) -> bool:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from textsift.arrays import Integers, bounds_of
 from textsift.data import names
 from textsift.data.examples import Inputs
+from textsift.data.frames import list_series
 from textsift.data.label_names import plain
 from textsift.data.table import Table
 from textsift.errors import TextsiftError, listed, quoted
@@ -60,7 +61,7 @@ def as_lists(table: Table, column: pl.Series, first_row: int = 0) -> pl.Series:
                 "as ['a', 'b']. Save the file as JSON Lines or Parquet."
             )
         rows.append(list(map(str, items)))
-    return pl.Series(column.name, rows, pl.List(pl.String))
+    return list_series(column.name, rows)
 
 
 def find_tokens(table: Table, frame: pl.DataFrame, preferred: Sequence[str] = ()) -> str | None:

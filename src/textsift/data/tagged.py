@@ -11,6 +11,7 @@ from textsift.arrays import Integers, Mask, bounds_of
 from textsift.data import names, sentences, spans, values
 from textsift.data.dataset import Dataset, Roles
 from textsift.data.examples import Inputs, Label, Layout
+from textsift.data.frames import list_series
 from textsift.data.label_names import plain
 from textsift.data.labels import Labelled
 from textsift.data.table import Table
@@ -101,8 +102,8 @@ class TaggedDataset(Dataset):
             )
             aligned.notify()
             self._spans = aligned.counts
-            self._tokens = pl.Series(text, aligned.tokens, pl.List(pl.String))
-            self._tags = pl.Series(label, aligned.tags, pl.List(pl.String))
+            self._tokens = list_series(text, aligned.tokens)
+            self._tags = list_series(label, aligned.tags)
         else:
             text = text or sentences.find_tokens(table, frame) or self._named_as_tokens()
             label = label or sentences.find_tags(table, frame, text, list(self._special.values()))

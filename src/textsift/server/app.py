@@ -22,10 +22,12 @@ from textsift.server import answering
 from textsift.server.guard import Guard, Metrics
 from textsift.server.schemas import Answers, ExplainRequest, PredictRequest, Problem, Rows
 from textsift.server.settings import SETTINGS_VARIABLE, TOKEN_VARIABLE, Limits
+from textsift.text.texts import Texts
 from textsift.version import __version__
 
 Asked = TypeVar("Asked", bound=Rows)
 
+_LARGE_BATCH = 1000
 _QUICK_BYTES = 1 << 18
 """A linear model scores so much sooner than a thread could take it over."""
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -90,6 +92,7 @@ def _warm(model: Model, threads: int | None) -> None:
     layout = model.layout
     row: dict[str, Any] = dict.fromkeys(layout.text, "warm up") | dict.fromkeys(layout.features)
     answering.predictions(model, PredictRequest(rows=[row] * 2), threads)
+    Texts.from_strings([""] * _LARGE_BATCH)  # Which loads more libraries than a small one.
     answering.explanations(model, ExplainRequest(rows=[row]), threads)
 
 

@@ -1,7 +1,7 @@
 """What a task must say: how to learn it, calibrate it, decide it and measure it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -225,10 +225,10 @@ class Task(ABC):
         return None
 
     def label_scores(
-        self, values: Floats, answers: Array, label: int
-    ) -> tuple[Floats, Mask] | None:
-        """One label's probability in the rows with an answer for it, and whether it applies."""
-        return None
+        self, values: Floats, answers: Array, labels: Iterable[int]
+    ) -> Iterator[tuple[Floats, Mask]]:
+        """Each label's probability in the rows with an answer for it, and whether it applies."""
+        return iter(())
 
     def baseline(
         self, prior: Floats, answers: Array, unseen: Sequence[Label] = ()

@@ -1,6 +1,6 @@
 """One class for each text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -120,9 +120,10 @@ class Multiclass(Task):
         return shares.max(axis=1), shares.argmax(axis=1) == answers
 
     def label_scores(
-        self, values: Floats, answers: Array, label: int
-    ) -> tuple[Floats, Mask] | None:
-        return self.probabilities(values)[:, label], answers == label
+        self, values: Floats, answers: Array, labels: Iterable[int]
+    ) -> Iterator[tuple[Floats, Mask]]:
+        shares = self.probabilities(values)
+        return ((shares[:, label], answers == label) for label in labels)
 
     def _brier(self, squared_distances: Floats) -> metrics.Statistic:
         return metrics.mean(squared_distances)

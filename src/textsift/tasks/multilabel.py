@@ -1,6 +1,6 @@
 """Any number of labels for each text. Answers are 1, 0, or -1 where unknown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -115,9 +115,12 @@ class Multilabel(Task):
         own = answers[:, : self.outputs]
         return sigmoid(values[own >= 0]), own[own >= 0] == 1
 
-    def label_scores(self, values: Floats, answers: Array, label: int) -> tuple[Floats, Mask]:
-        given = answers[:, label] >= 0
-        return sigmoid(values[given, label]), answers[given, label] == 1
+    def label_scores(
+        self, values: Floats, answers: Array, labels: Iterable[int]
+    ) -> Iterator[tuple[Floats, Mask]]:
+        for label in labels:
+            given = answers[:, label] >= 0
+            yield sigmoid(values[given, label]), answers[given, label] == 1
 
     def measure(
         self, values: Floats, decisions: Array, answers: Array, unseen: Sequence[Label] = ()

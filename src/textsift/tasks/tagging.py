@@ -1,6 +1,6 @@
 """A tag for each token. Its items are tokens, and their `marks` tell where sentences start."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -174,8 +174,10 @@ class Tagging(Multiclass):
     def doubts(self, values: Floats, decisions: Array, answers: Array) -> Floats:
         return np.where(values[:, 2] > 0, 0, values[:, 1]) - values[:, 0]
 
-    def label_scores(self, values: Floats, answers: Array, label: int) -> None:
-        return None
+    def label_scores(
+        self, values: Floats, answers: Array, labels: Iterable[int]
+    ) -> Iterator[tuple[Floats, Mask]]:
+        return iter(())
 
     def baseline(
         self, prior: Floats, answers: Array, unseen: Sequence[Label] = ()

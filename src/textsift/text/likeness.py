@@ -14,11 +14,11 @@ _HASHES, _BAND = 64, 4
 
 
 @kernel
-def _sign(keys: Keys, bounds: Integers, factors: Array, signatures: Array) -> None:
+def _sign(keys: Keys, starts: Integers, ends: Integers, factors: Array, signatures: Array) -> None:
     for row in range(len(signatures)):
         before = HASH_SEED
-        for at in range(bounds[row], bounds[row + 1] + 1):
-            word = keys[at] if at < bounds[row + 1] else HASH_SEED
+        for at in range(starts[row], ends[row] + 1):
+            word = keys[at] if at < ends[row] else HASH_SEED
             pair = np.uint32(mix(extend(before, word)) >> np.uint64(32))
             before = word
             for which in range(_HASHES):
@@ -33,24 +33,23 @@ def firsts(keys: Keys) -> Integers:
     return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))[numbers]
 
 
-def near_copies(keys: Keys, bounds: Integers) -> Integers:
+def near_copies(keys: Keys, starts: Integers, ends: Integers) -> Integers:
     """A number for each text, shared by those that a chain of near duplicates joins."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    count = len(bounds) - 1
+    count = len(starts)
     signatures = np.full((count, _HASHES), ~np.uint32(0))
-    factors = np.random.default_rng(0).integers(1 << 32, size=_HASHES, dtype=np.uint32) | np.uint32(
-        1
-    )
-    _sign(keys, bounds, factors, signatures)
+    factors = np.random.default_rng(0).integers(1 << 32, size=_HASHES, dtype=np.uint32)
+    factors |= np.uint32(1)
+    _sign(keys, starts, ends, factors, signatures)
     links = []
     for band in signatures.view(np.uint64).reshape(count, -1, _BAND // 2).transpose(1, 2, 0):
         first = firsts((band[0] * HASH_FACTOR + band[1]) * HASH_FACTOR | np.uint64(1))
         rows = np.flatnonzero(first != np.arange(count))
         rows = rows[(signatures[rows] == signatures[first[rows]]).mean(axis=1) >= NEAR]
         links.append([rows, first[rows]])
-    ends = np.concatenate(links, axis=1)
+    pairs = np.concatenate(links, axis=1)
     return connected_components(
-        coo_array((np.ones(ends.shape[1]), ends), (count, count)), directed=False
+        coo_array((np.ones(pairs.shape[1]), pairs), (count, count)), directed=False
     )[1]

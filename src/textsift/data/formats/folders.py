@@ -149,10 +149,15 @@ def _class_depth(source: Source, members: Members) -> int:
     return depth
 
 
+def _is_utf8(content: bytes) -> bool:
+    """Detection takes several times as long as reading a small file."""
+    return 0 not in content and content.decode(errors="ignore").encode() == content
+
+
 def _codecs(contents: list[bytes]) -> list[str]:
     """One short file cannot show its code page, so those that are not Unicode share one."""
     found = [
-        "utf-8" if content.isascii() and 0 not in content else codec_named(detect_encoding(content))
+        "utf-8" if _is_utf8(content) else codec_named(detect_encoding(content))
         for content in contents
     ]
     legacy = [content for content, name in zip(contents, found, strict=True) if "utf" not in name]

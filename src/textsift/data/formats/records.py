@@ -1,9 +1,12 @@
 """JSON and JSON Lines."""
 
+import gc
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -12,9 +15,11 @@ import polars as pl
 from textsift import limits
 from textsift.data.formats.annotations import Record, export_format
 from textsift.data.formats.decoding import TextFile
-from textsift.data.frames import text_series
+from textsift.data.frames import list_series, text_series
 from textsift.data.table import Table
 from textsift.errors import TextsiftError, quoted
+
+Unparsed = Callable[[], list[Record]]
 
 _SCALAR_TYPES: dict[frozenset[type], Any] = {
     frozenset([bool]): pl.Boolean,
@@ -22,6 +27,7 @@ _SCALAR_TYPES: dict[frozenset[type], Any] = {
     frozenset([float]): pl.Float64,
     frozenset([int, float]): pl.Float64,
 }
+_DECODER = json.JSONDecoder(strict=False)
 _BEFORE_ITEM = re.compile(r"\s*[\[,]\s*")
 
 
@@ -31,7 +37,7 @@ def _too_deep(name: str) -> TextsiftError:
 
 def _parse(text: bytes, name: str, line: int = 1) -> Any:
     try:
-        return json.loads(text.decode(), strict=False)
+        return _DECODER.decode(text.decode())
     except json.JSONDecodeError as error:
         place = f"line {line + error.lineno - 1:,}, column {error.colno:,}"
         raise TextsiftError(f"{name}, {place}: this is not valid JSON ({error.msg}).") from None
@@ -52,14 +58,30 @@ def _record(value: Any, name: str, place: str, number: int) -> Record:
     )
 
 
-def _line_records(file: TextFile) -> Iterator[list[Record]]:
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """JSON has no cycles, and Python's search for them would take most of the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _line_records(name: str, lines: list[bytes], first: int) -> list[Record]:
+    return [
+        _record(_parse(line, name, number), name, "line", number)
+        for number, line in enumerate(lines, first)
+        if line.strip()
+    ]
+
+
+def _line_batches(file: TextFile) -> Iterator[Unparsed]:
     first = 1
     for lines in file.lines():
-        yield [
-            _record(_parse(line, file.name, number), file.name, "line", number)
-            for number, line in enumerate(lines, first)
-            if line.strip()
-        ]
+        yield partial(_line_records, file.name, lines, first)
         first += len(lines)
 
 
@@ -105,6 +127,14 @@ def _depth(value: Any) -> int:
     return depth
 
 
+def _kinds(values: list[Any]) -> set[type]:
+    """A whole number that is too long for 64 bits counts as text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if int in kinds and any(type(value) is int and abs(value) >= 1 << 63 for value in values):
+        kinds.add(str)
+    return kinds
+
+
 class _Column:
     """The kinds of value seen under one key, which decide its type for the whole file."""
 
@@ -113,14 +143,11 @@ class _Column:
         self._item_kinds: set[type] = set()
 
     def note(self, values: list[Any], name: str) -> None:
-        kinds = set(map(type, values)) - {type(None)}
-        if int in kinds and any(type(value) is int and abs(value) >= 1 << 63 for value in values):
-            kinds.add(str)
+        kinds = _kinds(values)
         self._kinds |= kinds
         if list in kinds:
-            self._item_kinds.update(
-                type(item) for value in values if type(value) is list for item in value
-            )
+            items = [item for value in values if type(value) is list for item in value]
+            self._item_kinds |= _kinds(items)
         if self.nested and _depth(values) > limits.JSON_DEPTH:
             raise _too_deep(name)
 
@@ -134,12 +161,12 @@ class _Column:
         if list not in self._kinds:
             return _scalars(key, values, self._kinds)
         lists = [value if value is None or type(value) is list else [value] for value in values]
-        kinds = (self._kinds | self._item_kinds) - {list, type(None)}
+        kinds = (self._kinds | self._item_kinds) - {list}
         if frozenset(kinds) not in _SCALAR_TYPES and kinds != {str}:
             lists = [items and [_as_text(item) for item in items] for items in lists]
-        return pl.Series(
-            key, lists, pl.List(_SCALAR_TYPES.get(frozenset(kinds), pl.String)), strict=False
-        )
+        if kinds == {int, float}:  # Arrow refuses to round a long whole number.
+            lists = [items and [item and float(item) for item in items] for items in lists]
+        return list_series(key, lists, _SCALAR_TYPES.get(frozenset(kinds), pl.String))
 
 
 def _as_json(value: Any) -> str | None:
@@ -158,29 +185,36 @@ def _scalars(key: str, values: list[Any], kinds: set[type]) -> pl.Series:
     return text_series(values if kinds == {str} else [_as_text(value) for value in values], key)
 
 
-def _table(file: TextFile, form: str, records: Callable[[], Iterator[list[Record]]]) -> Table:
-    # A file of one batch, as most are, is parsed only once.
-    start = list(islice(records(), 2))
-    tool, flatten = export_format(start[0][0] if start[0] else {})
-
-    def flat() -> Iterator[list[Record]]:
-        for batch in start if len(start) == 1 else records():
-            yield [flatten(record) for record in batch] if flatten else batch
-
+@_without_collection()
+def _table(file: TextFile, form: str, parts: Callable[[], Iterator[Unparsed]]) -> Table:
+    opening = next(parts())()
+    tool, flatten = export_format(opening[0] if opening else {})
     columns: dict[str, _Column] = {}
-    for batch in flat():
+
+    def flat(records: list[Record]) -> list[Record]:
+        return list(map(flatten, records)) if flatten else records
+
+    def frame(records: list[Record]) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                key: own.series(key, [row.get(key) for row in records])
+                for key, own in columns.items()
+            }
+        )
+
+    opening = flat(opening)
+    for batch in chain([opening], (flat(part()) for part in islice(parts(), 1, None))):
         for key in dict.fromkeys(key for record in batch for key in record):
             values = [record.get(key) for record in batch]
             columns.setdefault(key, _Column()).note(values, file.name)
+    first = frame(opening)  # Most files have no more, and callers look at it several times.
 
     def batches() -> Iterator[pl.DataFrame]:
-        for batch in flat():
-            yield pl.DataFrame(
-                {
-                    key: column.series(key, [record.get(key) for record in batch])
-                    for key, column in columns.items()
-                }
-            )
+        yield first
+        for part in islice(parts(), 1, None):
+            with _without_collection():
+                later = frame(flat(part()))
+            yield later
 
     nested = frozenset(key for key, column in columns.items() if column.nested)
     found = {"format": tool or form, "encoding": file.encoding}
@@ -194,22 +228,23 @@ def _line_of_record(file: TextFile, row: int) -> str:
 
 def _line_of_item(file: TextFile, row: int) -> str:
     text = b"".join(file.blocks()).decode()
-    decoder = json.JSONDecoder(strict=False)
     at = 0
     if not text.lstrip().startswith("["):
         return f"item {row + 1:,}"
     for _ in range(row + 1):
         start = _BEFORE_ITEM.match(text, at).end()  # type: ignore[union-attr]
-        at = decoder.raw_decode(text, start)[1]
+        at = _DECODER.raw_decode(text, start)[1]
     return f"line {len((text[:start] + '.').encode().splitlines()):,} (item {row + 1:,})"
 
 
 def read_json_lines(file: TextFile) -> Table:
-    table = _table(file, "JSON Lines", lambda: _line_records(file))
+    table = _table(file, "JSON Lines", partial(_line_batches, file))
     return replace(table, place=lambda row: _line_of_record(file, row))
 
 
 def read_json(file: TextFile) -> Table:
-    records = _document_records(_parse(b"".join(file.blocks()), file.name), file.name)
+    def records() -> list[Record]:
+        return _document_records(_parse(b"".join(file.blocks()), file.name), file.name)
+
     table = _table(file, "JSON", lambda: iter([records]))
     return replace(table, place=lambda row: _line_of_item(file, row))
