@@ -22,6 +22,7 @@ def _kernel_cache():
 
 
 os.environ["NUMBA_CACHE_DIR"] = _kernel_cache()
+os.environ["OMP_NUM_THREADS"] = "1"  # The tests share the cores, and the networks are tiny.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )

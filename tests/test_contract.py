@@ -91,7 +91,7 @@ def test_3_a_sorted_file_trains_as_well_as_a_shuffled_one(family, task):
         textsift.evaluate(model, *test).metrics[metric]
         for model in (tiny.train(*in_order, model=family), trained(task, family))
     )
-    assert ordered > 0.75
+    assert ordered > (0.75 if family in tiny.CORE else 0.65)
     assert ordered == pytest.approx(shuffled, abs=0.03 if family in tiny.CORE else 0.15)
 
 

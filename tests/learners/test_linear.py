@@ -12,7 +12,7 @@ from textsift.learners.linear import solver
 from textsift.learners.linear.learner import LinearLearner
 from textsift.learners.linear.recipes import LinearOptions, Recipe
 from textsift.learners.linear.weighting import POWERS, power_flags, weigh
-from textsift.learners.protocol import Trial
+from textsift.learners.protocol import Material, Trial
 from textsift.runtime.lanes import LANES, aligned_zeros
 from textsift.runtime.workers import Workers
 from textsift.tasks import TASKS
@@ -78,11 +78,8 @@ def learner_and_targets(flip=slice(0)):
     task = TASKS["multiclass"](names)
     answers = Answers(classes, np.ones(400, np.float32))
     targets = task.targets(answers, task.plain_head(answers, balance=False))
-    return (
-        LinearLearner(Inputs(texts), targets, [LinearOptions(min_df=2, pairs=3)], 0, Workers(2)),
-        targets,
-        texts,
-    )
+    material = Material(Inputs(texts), targets, None, 0, None, Workers(2))
+    return LinearLearner(material, [LinearOptions(min_df=2, pairs=3)]), targets, texts
 
 
 @pytest.mark.parametrize(

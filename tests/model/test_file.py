@@ -16,11 +16,14 @@ EXPECTED = json.loads((FIXTURES / "expected.json").read_text(encoding="utf-8"))
 @pytest.mark.parametrize("name", EXPECTED["models"])
 def test_models_saved_in_every_format_still_open_and_score_the_same(name):
     model, expected = textsift.load(FIXTURES / name), EXPECTED["models"][name]
-    assert scores(model, EXPECTED["texts"]) == pytest.approx(
+    inputs = expected.get("inputs", EXPECTED["texts"])
+    assert scores(model, inputs) == pytest.approx(
         np.array(expected["scores"]), rel=1e-4 if model.scorer.layers() else 1e-6
     )
     if model.labels:
-        assert model.predict(EXPECTED["texts"]) == expected["predictions"]
+        assert model.predict(inputs) == expected["predictions"]
+    if "needs_review" in expected:
+        assert textsift.predict(model, inputs)["needs_review"].to_list() == expected["needs_review"]
 
 
 def test_loading_and_saving_changes_no_byte(saved):
