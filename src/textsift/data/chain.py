@@ -54,7 +54,8 @@ def chain(name: str, files: Sequence[Callable[[], Table]]) -> Table:
 
     def place(row: int) -> str:
         for table in tables():
-            if row < (count := sum(map(len, table.batches()))):
+            count = sum(map(len, table.batches()))
+            if row < count:
                 break
             row -= count
         return f"{table.name}, {table.place(row)}"

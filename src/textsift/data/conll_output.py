@@ -100,19 +100,21 @@ def _universal(row: dict[str, Any], columns: TaggedColumns) -> Iterator[str]:
         yield ""
 
 
+def _other_line(line: str, columns: TaggedColumns) -> str:
+    """Of the lines that hold no token, the header and -DOCSTART- gain a column too."""
+    if columns.header and (last := re.search(rf"(^-|\s){re.escape(columns.header)}\s*$", line)):
+        separator = last[1] if last[1].isspace() else "\t"
+        return line[1:].rstrip() + separator + columns.tags
+    return re.sub(r"^(-DOCSTART-.*([ \t])O)$", r"\1\2O", line[1:])
+
+
 def _plain(row: dict[str, Any], columns: TaggedColumns) -> Iterator[str]:
     """The tag is one more column after the input's own, as conlleval takes it."""
     tags = map(_cell, row["tags"])
     if columns.source == "CoNLL columns":
         for line in row[LINES]:
-            if (
-                columns.header
-                and (last := re.search(rf"(^-|\s){re.escape(columns.header)}\s*$", line))
-                and line[0] == NOT_A_TOKEN
-            ):
-                yield line[1:].rstrip() + (last[1] if last[1].isspace() else "\t") + columns.tags
-            elif line.startswith(NOT_A_TOKEN):
-                yield re.sub(r"^(-DOCSTART-.*([ \t])O)$", r"\1\2O", line[1:])
+            if line.startswith(NOT_A_TOKEN):
+                yield _other_line(line, columns)
             else:
                 yield line[1:].rstrip(" \t") + line[0] + next(tags)
     else:
@@ -125,10 +127,8 @@ def write_conll(
     batches: Iterable[pl.DataFrame], columns: TaggedColumns, universal: bool, file: IO[bytes]
 ) -> None:
     sentence = _universal if universal else _plain
+    kept = [LINES] if columns.source else []
     for frame in batches:
-        rows = frame.select(
-            *[LINES] * bool(columns.source),
-            tokens=columns.tokens_in(frame),
-            tags=frame[columns.tags],
-        ).to_dicts()
+        tokens, tags = columns.tokens_in(frame), frame[columns.tags]
+        rows = frame.select(*kept, tokens=tokens, tags=tags).to_dicts()
         file.write("".join(f"{line}\n" for row in rows for line in sentence(row, columns)).encode())

@@ -118,14 +118,12 @@ def fill_labels(
     decimal_commas: bool,
 ) -> Filled:
     """A row with no text stays blank."""
-    if answers.dtype == pl.List and set(map(plain, labels)) >= {
-        plain(column.name) for column in columns
-    }:
+    headings = {plain(column.name) for column in columns}
+    if answers.dtype == pl.List and headings <= set(map(plain, labels)):
         return _flags(columns, answers, labels, has_text)
     given = ~np.logical_and.reduce([_blank(column) for column in columns])
     blank = ~given & has_text
     if len(columns) > 1:
         return Filled(_codes(columns, answers, blank), given, blank)
-    return Filled(
-        [_merged(columns[0], _one_column(columns[0], answers, decimal_commas), blank)], given, blank
-    )
+    written = _one_column(columns[0], answers, decimal_commas)
+    return Filled([_merged(columns[0], written, blank)], given, blank)

@@ -88,9 +88,9 @@ def _frame(data: Any) -> pl.DataFrame:
     rows = as_list(data, "texts")
     if rows and isinstance(rows[0], Mapping):
         return pl.DataFrame(rows, infer_schema_length=None)
-    return (token_series if rows and isinstance(rows[0], TOKEN_LISTS) else text_series)(
-        rows
-    ).to_frame()
+    if rows and isinstance(rows[0], TOKEN_LISTS):
+        return token_series(rows).to_frame()
+    return text_series(rows).to_frame()
 
 
 def python_table(data: Any) -> Table:

@@ -24,10 +24,10 @@ def text_columns(table: Table, layout: Layout, given: Sequence[str] = ()) -> lis
         return columns.select(table, given, "--text")
     if not layout.text:
         return []
-    if layout.splitting and (
-        tokens := sentences.find_tokens(table, next(table.batches()), layout.text)
-    ):
-        return [tokens]
+    if layout.splitting:
+        tokens = sentences.find_tokens(table, next(table.batches()), layout.text)
+        if tokens:
+            return [tokens]
     if found := trained_columns(table, layout.text):
         return found
     if table.columns == ["text"] or (len(table.columns) == len(layout.text) == 1):

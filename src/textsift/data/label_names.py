@@ -25,7 +25,8 @@ def places_among(known: Sequence[Label], labels: Sequence[Label]) -> tuple[Integ
     exact = {str(label): place for place, label in enumerate(known)}
     alike = {likeness(label): place for place, label in enumerate(known)}
     for truth, digit in (("true", "1"), ("false", "0")):
-        if len(known) == 2 and (place := alike.get(truth, alike.get(digit))) is not None:
+        place = alike.get(truth, alike.get(digit))
+        if len(known) == 2 and place is not None:
             alike = {truth: place, digit: place, **alike}
     places: list[int] = []
     unseen: list[Label] = []

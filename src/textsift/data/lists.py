@@ -20,7 +20,8 @@ _LONGEST_LIST = 100_000
 
 def _bracketed(cell: str) -> list[str] | None:
     """From ['a', 'b'] or [a, b], as programs print a list, or Label Studio's {"choices": [...]}."""
-    if not _BRACKETED.fullmatch(cell := cell.strip()) or len(cell) > _LONGEST_LIST:
+    cell = cell.strip()
+    if not _BRACKETED.fullmatch(cell) or len(cell) > _LONGEST_LIST:
         return None
     with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
         # NumPy leaves out the commas, and Python would join the neighbours.

@@ -188,7 +188,8 @@ def _write_excel(results: Results, file: IO[bytes]) -> None:
     with tempfile.TemporaryDirectory(prefix="textsift-") as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         # XlsxWriter keeps hold of a file that it fails to write, so it gets one of its own.
-        workbook = xlsxwriter.Workbook(finished := Path(scratch, "results.xlsx"), options)
+        finished = Path(scratch, "results.xlsx")
+        workbook = xlsxwriter.Workbook(finished, options)
         sheet, row = workbook.add_worksheet("predictions"), 0
         sheet.freeze_panes(1, 0)
         try:

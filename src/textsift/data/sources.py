@@ -183,12 +183,10 @@ def resolve(location: str | os.PathLike[str]) -> list[Source]:
     if re.match(r"https?://", location, re.IGNORECASE):
         return [_downloaded(location)]
     path = Path(os.path.expanduser(location))
-    if (
-        location
-        and os.path.isdir(path)
-        and (parts := list(filter(_PART.fullmatch, os.listdir(path))))
-    ):
-        return [local(path / part) for part in sorted(parts, key=_in_number_order)]
+    if location and os.path.isdir(path):
+        parts = [name for name in os.listdir(path) if _PART.fullmatch(name)]
+        if parts:
+            return [local(path / part) for part in sorted(parts, key=_in_number_order)]
     if location and os.path.exists(path):
         return [local(path)]
     if matches := sorted(glob.glob(str(path), recursive=True)):

@@ -66,10 +66,11 @@ def _has_tags(table: Table, frame: pl.DataFrame, roles: Roles) -> bool:
         texts = table.find_all(roles.text)
         return bool(texts) and sentences.is_listed(table, frame[texts[0]])  # type: ignore[index]
     tokens = sentences.find_tokens(table, frame)
+    if tokens is None:
+        return False
     others = labels or [name for name in frame.columns if name != tokens]
-    if tokens is None or not (
-        lists := [name for name in others if sentences.is_listed(table, frame[name])]
-    ):
+    lists = [name for name in others if sentences.is_listed(table, frame[name])]
+    if not lists:
         return False
     # A list of tokens may also lie beside a text and its several labels.
     sample = frame.head(100)
@@ -180,9 +181,8 @@ class TaggedDataset(Dataset):
                 "Every token needs a tag, so only kinds of entity can be kept or dropped."
             )
         known = set(map(plain, scheme.names))
-        if (
-            unknown := [name for name in (*keep, *drop) if plain(name) not in known]
-        ) and not self._trained:
+        unknown = [name for name in (*keep, *drop) if plain(name) not in known]
+        if unknown and not self._trained:
             raise TextsiftError(
                 f"There is no entity {listed(unknown)}. There are {listed(scheme.names)}."
             )

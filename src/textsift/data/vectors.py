@@ -71,7 +71,8 @@ def _text(
 ) -> Iterator[Vectors]:
     while limit > 0 and (batch := list(islice(lines, min(limit, _BATCH)))):
         if any(map(bytes.strip, batch)):
-            yield (part := _text_batch(name, batch, first, size))
+            part = _text_batch(name, batch, first, size)
+            yield part
             limit -= len(part.words)
         first += len(batch)
 
@@ -82,20 +83,19 @@ def _binary(name: str, start: bytes, file: IO[bytes], size: int, count: int) -> 
     block = start
     done = 0
     while done < count:
-        block += (more := file.read(_BLOCK))
+        more = file.read(_BLOCK)
+        block += more
         found: list[re.Match[bytes]] = []
         at = 0
         while done + len(found) < count and (match := entry.match(block, at)):
             found.append(match)
             at = match.end()
         values = np.frombuffer(b"".join(match[2] for match in found), "<f4").reshape(-1, size)
-        if not (found and (np.abs(values) < 1e10).all()) or (
-            not more and done + len(found) < count
-        ):
+        cut_short = not more and done + len(found) < count
+        if cut_short or not found or not (np.abs(values) < 1e10).all():
             raise TextsiftError(
                 f"{name} does not hold {count:,} words of {size:,} numbers, as its "
-                "first line says. "
-                "It is cut short or damaged: download it again."
+                "first line says. It is cut short or damaged: download it again."
             )
         yield Vectors([match[1].decode(errors="replace") for match in found], values)
         block, done = block[at:], done + len(found)
@@ -121,15 +121,17 @@ def _batches(name: str, file: IO[bytes], limit: int) -> Iterator[Vectors]:
         )
     if not header:
         return _text(name, chain([first], start, lines), 1, size, limit)
-    if start and (found := _trailing_numbers(start[0])) < min(size, 2) and found < size:
+    if start and _trailing_numbers(start[0]) < min(size, 2):
         return _binary(name, start[0], file, size, min(int(header[1]), limit))
     return _text(name, chain(start, lines), 2, size, limit)
 
 
 def read_vectors(path: str, limit: int) -> Vectors:
     """The first `limit` words. Text or binary, with a header or none, compressed or not."""
-    with explained(path), (source := decompressed(resolve(path)[0])).open() as file:
-        parts = list(_batches(source.name, file, limit))
+    with explained(path):
+        source = decompressed(resolve(path)[0])
+        with source.open() as file:
+            parts = list(_batches(source.name, file, limit))
     if not parts:
         raise TextsiftError(f"{source.name} holds no word vectors.")
     words = [word for part in parts for word in part.words]
