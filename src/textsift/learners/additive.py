@@ -75,17 +75,14 @@ class AdditiveScorer(Scorer):
         traced = trace(inputs.texts, self.text.ngrams, self.text.index)
         terms, features = traced.found.T
         rows = traced.terms[terms, 0]
-        values = self.text.weights[features, outputs[rows]] * self.text.scales(
-            rows, features, traced.sizes
-        )
+        scales = self.text.scales(rows, features, traced.sizes)
+        values = self.text.weights[features, outputs[rows]] * scales
         first = firsts(traced.keys + 2 * traced.terms[:, 0].astype(np.uint64) * HASH_FACTOR)
         # An n-gram with an end of the text covers the same tokens as a shorter one without it.
         spans = traced.terms.astype(np.uint64) @ np.cumprod(np.full(4, HASH_FACTOR))
-        first = first[
-            firsts((spans ^ spans >> np.uint64(32)) * HASH_FACTOR << np.uint64(1) | np.uint64(1))[
-                first
-            ]
-        ]
+        mixed = (spans ^ spans >> np.uint64(32)) * HASH_FACTOR
+        first_of_span = firsts(mixed << np.uint64(1) | np.uint64(1))
+        first = first[first_of_span[first]]
         used = np.flatnonzero(np.bincount(first[terms], minlength=len(first)))
         columns: Floats = np.empty((len(inputs), 0))
         if self.columns is not None and inputs.columns is not None:
@@ -125,9 +122,8 @@ class AdditiveScorer(Scorer):
 
 def room_for_features(max_bytes: int, bytes_each: int, outputs: int, columns: int) -> int:
     """How many of the text's features fit beside the names and the other columns."""
-    left = (
-        int(max_bytes * (1 - _SHARE_FOR_NAMES)) - columns * (60 + 8 * outputs) - 700 * bool(columns)
-    )
+    for_columns = 700 + columns * (60 + 8 * outputs) if columns else 0
+    left = int(max_bytes * (1 - _SHARE_FOR_NAMES)) - for_columns
     return max(left // bytes_each, 0)
 
 

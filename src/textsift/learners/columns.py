@@ -45,9 +45,9 @@ class ColumnWeights:
             rows = slice(start, start + _ROWS_AT_ONCE)
             for share in self.shares(columns[rows]).transpose(1, 0, 2):
                 logits[rows] += share
-        known |= ~np.isnan(columns.numbers).all(axis=1) | (
-            _places(self.levels, columns.levels) >= 0
-        ).any(axis=1)
+        has_number = ~np.isnan(columns.numbers).all(axis=1)
+        has_known_level = (_places(self.levels, columns.levels) >= 0).any(axis=1)
+        known |= has_number | has_known_level
         return Scores(np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT).astype(np.float32), known)
 
     def notify_unknown(self, columns: Columns) -> None:

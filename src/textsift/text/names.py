@@ -152,9 +152,8 @@ def _pieces(
     places = places[first[found]].astype(np.int64)
     starts, lengths = (places & 0xFFFFFFFF) - 1, places >> 32
     offsets = np.arange(max(vocabulary.ngrams.characters) + 1)
-    letters = np.append(words.letters, SPACE)[
-        np.minimum(starts[:, None] + offsets, len(words.letters))
-    ]
+    positions = np.minimum(starts[:, None] + offsets, len(words.letters))
+    letters = np.append(words.letters, SPACE)[positions]
     letters = np.where(
         offsets == lengths[:, None], ord("]"), letters * (offsets < lengths[:, None])
     )

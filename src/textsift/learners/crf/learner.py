@@ -83,12 +83,10 @@ class CrfLearner:
     ) -> tuple[list[Run], Watch | None]:
         """A run for each of `rows`, in step. The first tells all of them when to stop."""
         material, watched = self._material, self._dev
-        if (
-            watched is None
-            and recipe.patience
-            and (aside := set_aside(rows[0], self.fingerprints)).any()
-        ):
-            watched, rows = self._all[aside], [rows[0] & ~aside, *rows[1:]]
+        if watched is None and recipe.patience:
+            aside = set_aside(rows[0], self.fingerprints)
+            if aside.any():
+                watched, rows = self._all[aside], [rows[0] & ~aside, *rows[1:]]
 
         def begin(train: Mask) -> tuple[Run, Watch | None]:
             run = Run(self._all[train], material.targets.outputs, self._vectors, material.seed)

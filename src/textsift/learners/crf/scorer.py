@@ -72,7 +72,8 @@ class CrfScorer(Scorer):
     def from_parts(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
         shape = Shape(**{name: int(size) for name, size in settings["shape"].items()})
         keys, lexicon = arrays["keys"], Lexicon(**under("lexicon.", arrays))
-        vectors = WordVectors.from_arrays(own) if (own := under("vectors.", arrays)) else None
+        vector_arrays = under("vectors.", arrays)
+        vectors = WordVectors.from_arrays(vector_arrays) if vector_arrays else None
         expected = [
             (keys, np.uint64, len(keys)),
             (lexicon.keys, np.uint64, len(lexicon.keys)),

@@ -36,9 +36,8 @@ def _keys(forms: Forms, slots: list[str]) -> Keys:
     traits = forms.traits[:-1]
     keys = traits[:, [TRAITS.index(slot) for slot in slots]]
     keys = np.where(keys == 0, ~traits[:, [WORD]], keys)
-    keys[:, [slot.startswith("prefix") for slot in slots]] += traits[
-        :, [TRAITS.index("initial")]
-    ] << np.uint64(8)
+    is_prefix = [slot.startswith("prefix") for slot in slots]
+    keys[:, is_prefix] += traits[:, [TRAITS.index("initial")]] << np.uint64(8)
     return (keys + 2 * np.arange(len(slots), dtype=np.uint64)) * HASH_FACTOR | np.uint64(1)
 
 

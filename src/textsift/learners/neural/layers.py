@@ -73,9 +73,8 @@ class Pooling(nn.Module):
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
         """[rows, steps, size] to [rows, self.size]"""
-        beyond = (torch.arange(states.shape[1], device=states.device) >= lengths[:, None])[
-            ..., None
-        ]
+        steps = torch.arange(states.shape[1], device=states.device)
+        beyond = (steps >= lengths[:, None])[..., None]
         if self.kind == "last":
             last = states[torch.arange(len(states), device=states.device), lengths - 1]
             half = states.shape[2] // 2
@@ -83,14 +82,12 @@ class Pooling(nn.Module):
         if self.kind == "mean":
             return states.masked_fill(beyond, 0).sum(dim=1) / lengths[:, None]
         if self.kind == "attention":
-            return (
-                self.attend(states).masked_fill(beyond, -torch.inf).softmax(dim=1) * states
-            ).sum(dim=1)
+            attention = self.attend(states).masked_fill(beyond, -torch.inf).softmax(dim=1)
+            return (attention * states).sum(dim=1)
         states = states + torch.where(beyond, -torch.inf, 0)
         if self.kind == "max":
-            return nn.functional.max_pool2d(
-                states.transpose(1, 2)[..., None], (states.shape[1], 1)
-            ).flatten(1)
+            channels = states.transpose(1, 2)[..., None]
+            return nn.functional.max_pool2d(channels, (states.shape[1], 1)).flatten(1)
         states = nn.functional.pad(states, (0, 0, 0, self.top_k), value=-torch.inf)
         top = states.topk(self.top_k, dim=1).values
         return top.masked_fill(top.isneginf(), 0).flatten(1)

@@ -124,13 +124,13 @@ class NeuralLearner:
         def part(rows: Mask) -> tuple[Inputs, Targets]:
             return inputs[rows], targets.at(inputs.items(np.flatnonzero(rows)))
 
-        aside = set_aside(train, self.fingerprints) & (
-            material.dev is None and options.patience > 0
-        )
-        parts = [
-            part(train & ~aside),
-            *filter(None, [part(aside) if aside.any() else material.dev]),
-        ]
+        needs_aside = material.dev is None and options.patience > 0
+        aside = set_aside(train, self.fingerprints) & needs_aside
+        parts = [part(train & ~aside)]
+        if aside.any():
+            parts.append(part(aside))
+        elif material.dev is not None:
+            parts.append(material.dev)
         reader = reader_class(options.design).learn(kit, parts[0][0])
         encoded = [reader.encode(own) for own, _ in parts]
         joint = getattr(options, "joint", True)
@@ -150,9 +150,8 @@ class NeuralLearner:
             seed = int(np.random.default_rng([material.seed, place]).integers(1 << 62))
             torch.manual_seed(seed)
             networks.append(self._new_network(reader, lesson.goals.outputs))
-            if isinstance(reader, SequenceReader) and isinstance(
-                body := networks[-1].body, SequenceNetwork
-            ):
+            body = networks[-1].body
+            if isinstance(reader, SequenceReader) and isinstance(body, SequenceNetwork):
                 reader.prime(
                     body,
                     lesson.inputs,

@@ -164,16 +164,15 @@ class Training:
         options = self._options
         workers = self._workers
         goals = self._lesson.goals
-        plain = goals.loss(
-            network.offset.expand(len(self._lesson.encoded.known), -1), slice(None), emphasised=True
-        ).item()
+        offsets = network.offset.expand(len(self._lesson.encoded.known), -1)
+        baseline = goals.loss(offsets, slice(None), emphasised=True).item()
         patience, history, best, kept = Patience(options.patience), [], None, 0
         deadline = time.monotonic() + workers.seconds_left / (networks_left + 0.2)
         for epoch in range(1, options.epochs + 1):
             workers.begin(f"{name}, epoch {epoch}")
             started = time.monotonic()
             loss = self.epoch(1 / networks_left / min(options.epochs, 2) * (epoch == 1))
-            if loss > _DIVERGED * (plain + 0.1):
+            if loss > _DIVERGED * (baseline + 0.1):
                 raise diverged(self._rate)
             history.append({"epoch": epoch, "training_loss": round(loss, 5)})
             if watched is not None:

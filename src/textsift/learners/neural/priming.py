@@ -26,9 +26,8 @@ def from_contexts(ids: Integers, rows: Integers, words: int, size: int) -> Float
         )
     counts = (counts + counts.T).tocoo()
     totals = counts.sum(axis=1)
-    counts.data = np.log(
-        counts.data * (totals**0.75).sum() / totals[counts.row] / totals[counts.col] ** 0.75
-    ).clip(0)
+    lift = counts.data * (totals**0.75).sum() / totals[counts.row] / totals[counts.col] ** 0.75
+    counts.data = np.log(lift).clip(0)
     axes, sizes, _ = randomized_svd(counts.tocsr(), size, n_iter=2, random_state=0)
     values = unit_length(axes * np.sqrt(sizes))
     values -= values.mean(axis=0)

@@ -140,17 +140,17 @@ class NeuralScorer(Scorer):
         options: Any = parse_options(
             _OPTIONS[settings["network"]], settings["options"], settings["network"]
         )
-        vectors, encoder, module = under("vectors.", arrays), None, None
+        vectors, encoder = under("vectors.", arrays), None
         if options.design == "transformer":
             require("pretrained", "This model")
             from textsift.learners.pretrained.encoder import Encoder
 
             encoder = Encoder.from_arrays(under("encoder.", arrays))
-        if options.design == "module" and (module := opening.module) is None:
+        module = opening.module if options.design == "module" else None
+        if options.design == "module" and module is None:
             raise TextsiftError(
-                f"This model is the PyTorch module {quoted(settings['module'])}, whose code "
-                "is not in its "
-                "file. Open it in Python with textsift.load(path, module=TheClass)."
+                f"This model is the PyTorch module {quoted(settings['module'])}, whose code is not "
+                "in its file. Open it in Python with textsift.load(path, module=TheClass)."
             )
         kit = Kit(options, WordVectors.from_arrays(vectors) if vectors else None, encoder, module)
         outputs = int(settings["outputs"])

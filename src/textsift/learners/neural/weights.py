@@ -53,9 +53,8 @@ def layers_of(module: nn.Module, frozen: bool) -> list[dict[str, Any]]:
     for name, part in module.state_dict(keep_vars=True).items():
         block = re.match(r".*?\.\d+\b", name)
         fixed = frozen or (isinstance(part, nn.Parameter) and not part.requires_grad)
-        groups.setdefault(
-            (block[0] if block else name.rpartition(".")[0] or name, fixed), []
-        ).append(part.shape)
+        owner = block[0] if block else name.rpartition(".")[0] or name
+        groups.setdefault((owner, fixed), []).append(part.shape)
     return [
         layer(name.replace("table", "embeddings"), shapes, fixed)
         for (name, fixed), shapes in groups.items()

@@ -114,7 +114,8 @@ class OnlineLearner:
             ones = np.ones(len(bounds) - 1, np.float32)
             return Matrix(found.bounds, found.columns, counts.astype(np.float32), ones)
 
-        if len(self._ones) < (longest := max(len(reading.numbers) for reading in readings)):
+        longest = max(len(reading.numbers) for reading in readings)
+        if len(self._ones) < longest:
             self._ones = np.ones(2 * longest, np.float32)
         matrices = self._workers.map(matrix, range(len(readings)))
         for reading, rows, own in zip(readings, wanted, matrices, strict=True):

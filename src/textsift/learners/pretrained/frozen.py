@@ -62,9 +62,8 @@ class Embedder:
             ids, mask = encoded.tensors(batches[number], device)
             with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=rough):
                 states = self.network(input_ids=ids, attention_mask=mask).last_hidden_state
-                found[batches[number]] = nn.functional.normalize(
-                    self.encoder.pooled(states.float(), mask)
-                ).numpy(force=True)
+                pooled = self.encoder.pooled(states.float(), mask)
+                found[batches[number]] = nn.functional.normalize(pooled).numpy(force=True)
             workers.check_pace(started, done / len(batches))
             workers.report(done / len(batches))
         return found, encoded

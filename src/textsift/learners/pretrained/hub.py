@@ -38,9 +38,8 @@ def _folder(name: str) -> str:
         return path
     try:
         with suppress(errors.LocalEntryNotFoundError):
-            if _has_weights(
-                cached := snapshot_download(name, allow_patterns=_FILES, local_files_only=True)
-            ):
+            cached = snapshot_download(name, allow_patterns=_FILES, local_files_only=True)
+            if _has_weights(cached):
                 return cached
         return _download(name)
     except (errors.HFValidationError, errors.RepositoryNotFoundError):
@@ -51,8 +50,8 @@ def _folder(name: str) -> str:
         cause = type(error.__cause__ or error).__name__
         raise TextsiftError(
             f"Cannot fetch {quoted(name)} from the hub at {constants.ENDPOINT} ({cause}). "
-            "Check the name "
-            "and the connection, or download it elsewhere and give --set encoder=FOLDER."
+            "Check the name and the connection, or download it elsewhere and give "
+            "--set encoder=FOLDER."
         ) from None
 
 

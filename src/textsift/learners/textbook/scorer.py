@@ -125,12 +125,9 @@ class CountScorer:
         scales = 1 / counts[cells] if self._binary else np.ones(len(cells))
         if not len(self.idf):
             return scales
-        return (
-            scales
-            / np.sqrt(np.bincount(rows, counts[cells] * np.square(scales * self.idf[features])))[
-                rows
-            ]
-        )
+        squares = counts[cells] * np.square(scales * self.idf[features])
+        lengths = np.sqrt(np.bincount(rows, squares))
+        return scales / lengths[rows]
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {"keys": self.keys, "weights": self.weights, "bias": self.bias, "idf": self.idf}

@@ -128,7 +128,8 @@ class _Unknowns:
 
         def one(run: slice) -> Floats:
             self.part.matrix.gather_part(run, errors, self._fresh)
-            _advance(step, self._fresh[run], *self._state(run), sums := self._sums(run))  # type: ignore[call-arg]
+            sums = self._sums(run)
+            _advance(step, self._fresh[run], *self._state(run), sums)  # type: ignore[call-arg]
             return sums.sum(axis=0, dtype=np.float64)
 
         return sum(workers.map(one, self.part.matrix.parts), np.zeros((2, LANES)))
@@ -137,7 +138,8 @@ class _Unknowns:
         """Also adds the new direction's scores to `line`."""
 
         def one(run: slice) -> tuple[Floats, Floats]:
-            _turn(keep, *self._state(run), sums := self._sums(run))  # type: ignore[call-arg]
+            sums = self._sums(run)
+            _turn(keep, *self._state(run), sums)  # type: ignore[call-arg]
             scores = self.part.matrix.scatter_part(run, self._direction)
             if self.part.row_scales is not None:
                 scores *= self.part.row_scales
@@ -199,15 +201,15 @@ class _Descent:
             here = self.joint(sums[SLOPE]) + slope + bend * step
             if not tries:
                 enough = np.where(here < 0, -here * _LEVEL_ENOUGH, np.inf)
-            if tries == _MOST_TRIES or not (going := np.abs(here) > enough).any():
+            going = np.abs(here) > enough
+            if tries == _MOST_TRIES or not going.any():
                 break
             low = np.where(here < 0, step, low)
             high = np.where(here > 0, step, high)
             newton = step - here / (self.joint(sums[BEND]) + bend + 1e-300)
             newton = np.minimum(newton, 4 * step + 100)
-            step = np.where(
-                going, np.where((low < newton) & (newton < high), newton, (low + high) / 2), step
-            )
+            bracketed = np.where((low < newton) & (newton < high), newton, (low + high) / 2)
+            step = np.where(going, bracketed, step)
         return step, sums
 
     def run(self, tolerance: float) -> bool:
