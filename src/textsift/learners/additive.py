@@ -16,7 +16,7 @@ from textsift.learners.protocol import Attribution, Scorer
 from textsift.learners.textbook.scorer import CountScorer
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Scores
-from textsift.text.index import distinct
+from textsift.text.index import distinct, first_places
 from textsift.text.likeness import firsts
 from textsift.text.names import FEWEST_TEXTS, Names, name_features
 from textsift.text.texts import Texts
@@ -139,8 +139,7 @@ def names_to_keep(
     workers: Workers,
 ) -> Names:
     """`rare` names those in few texts too, and `explicit` lets them into the file."""
-    copies = distinct(fingerprints)[1]
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(copies), prepend=-1))
+    first = first_places(distinct(fingerprints)[1])
     least = 1 if rare else FEWEST_TEXTS
     names = name_features(texts[first], vocabulary, features, least, workers)
     if explicit and names.shareable < len(names):

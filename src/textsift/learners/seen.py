@@ -11,7 +11,7 @@ from textsift.arrays import Array, Floats, Integers, Keys, prefixed, under
 from textsift.tasks.base import Scores
 from textsift.tasks.tagging import token_marks
 from textsift.text.forms import CASED, Forms
-from textsift.text.index import Numbering, distinct
+from textsift.text.index import Numbering, distinct, first_places
 from textsift.text.names import FEWEST_TEXTS, Names
 from textsift.text.sequences import Sequences
 from textsift.text.texts import Texts
@@ -32,8 +32,7 @@ class SeenWords:
     ) -> Self:
         """Token t is the word with keys[numbers[t]], in the row with the fingerprint rows[t]."""
         pairs = distinct(rows * keys[numbers])[1]
-        fresh = np.diff(np.maximum.accumulate(pairs), prepend=-1) > 0
-        counts = np.bincount(numbers[fresh], minlength=len(keys))
+        counts = np.bincount(numbers[first_places(pairs)], minlength=len(keys))
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         named = spell(order[: np.count_nonzero(counts >= FEWEST_TEXTS)])
         lines = "".join(" ".join(word[:_LONGEST_NAME].split()) + "\n" for word in named)

@@ -12,7 +12,7 @@ from textsift.arrays import Array, Floats, Integers, Keys
 from textsift.errors import notify
 from textsift.learners.options import Kind, is_off, option, whole
 from textsift.text.forms import CASED, WORD, describe
-from textsift.text.index import Numbering, distinct
+from textsift.text.index import Numbering, distinct, first_places
 from textsift.text.texts import Texts
 
 _POOR_COVERAGE = 0.5
@@ -55,7 +55,7 @@ class WordVectors:
         found = read_vectors(path, limit)
         traits = describe(Texts.from_strings(found.words))[:-1]
         numbers = distinct(np.ascontiguousarray(traits[:, CASED]))[1]
-        first = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+        first = first_places(numbers)
         return traits[first, CASED], traits[first, WORD], found.values[first]
 
     @classmethod

@@ -149,6 +149,11 @@ def distinct(keys: Keys) -> tuple[Keys, Integers]:
     return index.keys, numbers
 
 
+def first_places(numbers: Integers) -> Integers:
+    """Where each number first occurs, for numbers in order of appearance, as from `distinct`."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
 @kernel
 def _partition(keys: Keys, cursors: Integers, grouped: Keys) -> None:
     """Group keys by their middle bits. Part p ends up at grouped[cursors[p - 1] : cursors[p]]."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
 from textsift.runtime.jit import kernel
-from textsift.text.index import distinct
+from textsift.text.index import distinct, first_places
 from textsift.text.ngrams import extend
 from textsift.text.tokens import HASH_FACTOR, HASH_SEED, mix
 
@@ -30,7 +30,7 @@ def _sign(keys: Keys, starts: Integers, ends: Integers, factors: Array, signatur
 def firsts(keys: Keys) -> Integers:
     """For each key, the place of the first like it."""
     numbers = distinct(keys)[1]
-    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))[numbers]
+    return first_places(numbers)[numbers]
 
 
 def near_copies(keys: Keys, starts: Integers, ends: Integers) -> Integers:
