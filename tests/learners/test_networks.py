@@ -14,6 +14,7 @@ from textsift.learners.neural.layers import BothWays, Table
 from textsift.learners.neural.steps import Stepper
 from textsift.learners.neural.strongest import Strongest
 from textsift.runtime import extras
+from textsift.training.grid import combinations
 
 DATA = corpus("binary", mislabelled=0)
 
@@ -225,6 +226,35 @@ def test_a_users_module_goes_through_the_loop_and_needs_its_class_to_load(saved)
 def test_what_cannot_work_gets_a_clear_message(arguments, message):
     with pytest.raises(textsift.TextsiftError, match=message):
         tiny.train(frame("binary").with_row_index("size"), model="cnn", label="label", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        ("cnn", {"limit": 10}, "limit has no effect without vectors=FILE"),
+        ("crf", {"limit": 10}, "limit has no effect without vectors=FILE"),
+        ("best", {"limit": 10}, "limit has no effect without vectors=FILE"),
+        ("gru", {"top_k": 5}, "top_k has no effect without pooling=top-k"),
+        ("affix", {"units": 8}, "units has no effect without context=lstm"),
+        ("hybrid", {"freeze": True}, "freeze .* Give vectors=FILE"),
+    ],
+)
+def test_an_option_without_the_one_that_it_needs_is_an_error(model, options, message):
+    data = sentences() if model in ("crf", "affix") else DATA
+    with pytest.raises(textsift.TextsiftError, match=message):
+        textsift.train(*data, model=model, options=options)
+
+
+def test_a_grid_may_hold_candidates_that_ignore_a_fixed_option():
+    found = combinations(["cnn"], {"pooling": ["max", "top-k"]}, {"top_k": 5})
+    assert [candidate.options.pooling for candidate, _ in found] == ["max", "topk"]
+
+
+def test_a_model_with_a_limit_on_its_vectors_reopens(saved):
+    vectors = saved("v.txt", "refund 1 0 1 0\nparcel 0 1 0 1\nbala 1 1 0 0\n")
+    options = {"vectors": vectors, "limit": 2, "epochs": 1}
+    model = textsift.train(*DATA, model="cnn", options=options, folds=0)
+    assert textsift.load(saved("m", model.to_bytes())).scorer.kit.options.limit == 2
 
 
 def test_training_leaves_pytorchs_threads_and_random_state_alone():

@@ -19,8 +19,9 @@ class Kind:
     """Raises ValueError for a value that is not allowed."""
 
 
-def option(default: Any, meaning: str, kind: Kind) -> Any:
-    return field(default=default, metadata={"meaning": meaning, "kind": kind})
+def option(default: Any, meaning: str, kind: Kind, needs: str | None = None) -> Any:
+    """`needs` is a setting such as "pooling=top-k", without which this one has no effect."""
+    return field(default=default, metadata={"meaning": meaning, "kind": kind, "needs": needs})
 
 
 def is_off(value: object) -> bool:
@@ -94,6 +95,24 @@ def option_names(kind: type) -> list[str]:
 
 
 def parse_options(kind: type[Options], given: Mapping[str, object], model: str) -> Options:
+    """Refuses an option that is changed while the one that it needs is not given at all.
+
+    Any value of the needed one will do, since `tune` may be trying several in turn.
+    """
+    options = parse_values(kind, given, model)
+    for own in fields(kind):  # type: ignore[arg-type]
+        needs = own.metadata["needs"]
+        changed = getattr(options, own.name) != own.default
+        if needs and changed and needs.partition("=")[0] not in given:
+            raise TextsiftError(
+                f"The option {own.name} has no effect without {needs}. Give that too, or leave "
+                f"{own.name} out."
+            )
+    return options
+
+
+def parse_values(kind: type[Options], given: Mapping[str, object], model: str) -> Options:
+    """Allows options that have no effect, as those of a saved model may seem to."""
     known = {field.name: field.metadata for field in fields(kind)}  # type: ignore[arg-type]
     values = {}
     for name, value in given.items():

@@ -33,7 +33,7 @@ class VectorOptions:
     vectors: str | None = option(
         None, "Word vectors", Kind("a GloVe, word2vec or .vec file", _path)
     )
-    limit: int = option(200_000, "How many of those words to read", whole(1))
+    limit: int = option(200_000, "How many of those words to read", whole(1), needs="vectors=FILE")
 
 
 @dataclass(frozen=True)

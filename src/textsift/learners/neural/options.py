@@ -120,7 +120,9 @@ class SequenceOptions(VectorOptions, TokenOptions):
         None, "A layer over each embedding", optional(choice("dense", "highway"))
     )
     pooling: str = _pooling("max")
-    top_k: int = option(3, "How many values top-k pooling keeps", whole(1, 100))
+    top_k: int = option(
+        3, "How many values top-k pooling keeps", whole(1, 100), needs="pooling=top-k"
+    )
     dense: int = _dense(72)
     dropout: float = _dropout(0.2)
 
@@ -172,7 +174,7 @@ class AffixOptions(VectorOptions, LoopOptions):
     context: str | None = option(
         None, "What lets a token see its sentence", optional(choice("lstm"))
     )
-    units: int = option(100, "The LSTM units in each direction", _SIZE)
+    units: int = option(100, "The LSTM units in each direction", _SIZE, needs="context=lstm")
     dropout: float = _dropout(0.3)
     affixes: tuple[int, ...] | None = option(
         None, "The lengths of the affixes of ^word$", kinds.lengths(LONGEST_AFFIX + 1)

@@ -19,7 +19,7 @@ from textsift.learners.neural.loop import Network
 from textsift.learners.neural.reading import Kit, Reader
 from textsift.learners.neural.sequence import SequenceReader
 from textsift.learners.neural.weights import layer, layers_of, load_weights, weights_of
-from textsift.learners.options import parse_options
+from textsift.learners.options import parse_values
 from textsift.learners.protocol import Opening, Scorer
 from textsift.learners.seen import SeenWords
 from textsift.learners.vectors import WordVectors
@@ -137,7 +137,7 @@ class NeuralScorer(Scorer):
     def from_parts(
         cls, settings: Mapping[str, Any], arrays: Mapping[str, Array], opening: Opening
     ) -> Self:
-        options: Any = parse_options(
+        options: Any = parse_values(
             _OPTIONS[settings["network"]], settings["options"], settings["network"]
         )
         vectors, encoder = under("vectors.", arrays), None
