@@ -27,9 +27,8 @@ def read_dates(column: pl.Series) -> Floats:
     day = pl.format(
         "{}-{}-{}", "year", pl.col("month").fill_null("1"), pl.col("day").fill_null("1")
     )
-    zone = pl.when(pl.col("sign") == "-").then(-60).otherwise(60) * (
-        part("hours") * 60 + part("minutes")
-    )
+    zone_minutes = part("hours") * 60 + part("minutes")
+    zone = pl.when(pl.col("sign") == "-").then(-60).otherwise(60) * zone_minutes
     time = part("hour") * 3600 + part("minute") * 60 + part("second") - zone
     days = day.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
     seconds = parts.select(days * 86400 + time).to_series()

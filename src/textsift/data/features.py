@@ -44,8 +44,8 @@ def holds_numbers(column: pl.Series) -> bool:
     if len(with_digits) > len(cells) / 2 and cells.n_unique() > len(cells) / 5:
         raise TextsiftError(
             f"The feature column {name} holds values such as {quoted(with_digits[0])}, "
-            "which are no "
-            "plain numbers. Save them as numbers, or give --category to take each as a name."
+            "which are no plain numbers. Save them as numbers, or give --category to take each "
+            "as a name."
         )
     if numbers:
         notify(f"Reading {name} as categories, since its numbers have leading zeros.")

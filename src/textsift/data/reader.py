@@ -57,9 +57,8 @@ def _read_source(source: Source, options: FileOptions, unpack: bool = True) -> T
         from textsift.data.formats.folders import open_zip
 
         archive = open_zip(source)
-    if (archive and _WORKBOOK_PARTS.intersection(archive.namelist())) or start.startswith(
-        _OLD_EXCEL
-    ):
+    is_workbook = archive and _WORKBOOK_PARTS.intersection(archive.namelist())
+    if is_workbook or start.startswith(_OLD_EXCEL):
         from textsift.data.formats.excel import read_excel
 
         return read_excel(source, options)

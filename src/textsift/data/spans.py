@@ -117,8 +117,8 @@ def align(
             if span is None or not 0 <= span[0] < span[1] <= len(string):
                 raise TextsiftError(
                     f"{table.name}, {table.place(row)}: {quoted(item)} is not a start, "
-                    "an end and a "
-                    f"label within a text of {len(string):,} characters. Correct the span."
+                    f"an end and a label within a text of {len(string):,} characters. "
+                    "Correct the span."
                 )
             found.append(span)
         if answer in ("reject", "ignore"):

@@ -119,8 +119,8 @@ def _ungrouped(column: pl.Series, decimal_commas: bool) -> pl.Series:
         if len(doubtful):
             raise TextsiftError(
                 f"In the column {quoted(column.name)}, {quoted(doubtful[-1])} could "
-                "have a mark for "
-                "thousands or for decimals. Save the numbers with no mark for thousands, and with "
+                "have a mark for thousands or for decimals. "
+                "Save the numbers with no mark for thousands, and with "
                 + ("a decimal comma." if decimal_commas else "a decimal point.")
             )
         return column

@@ -14,9 +14,8 @@ def set_aside(train: Mask, fingerprints: Keys) -> Mask:
     rows = np.flatnonzero(train)
     count = min(int(len(rows) * _SHARE), _MOST_ROWS)
     aside = train & np.isin(fingerprints, fingerprints[rows[:count]])
-    if (
-        count >= _FEWEST_ROWS and np.count_nonzero(aside) > 4 * count
-    ):  # A few texts are very common.
+    if count >= _FEWEST_ROWS and np.count_nonzero(aside) > 4 * count:
+        # A few texts are very common.
         keys, copies = np.unique(fingerprints[aside], return_counts=True)
         aside &= np.isin(fingerprints, keys[copies <= 4])
     return aside & (np.count_nonzero(aside) >= _FEWEST_ROWS)

@@ -68,9 +68,8 @@ class Multiclass(Task):
         own, _ = fit_sigmoids(
             (column, classes == at, weights) for at, column in enumerate(logits.T)
         )
-        return own.then(
-            fit_softmax(own(logits).astype(np.float32), classes, weights, plain.prior)[0]
-        )
+        shared, _ = fit_softmax(own(logits).astype(np.float32), classes, weights, plain.prior)
+        return own.then(shared)
 
     def tune(self, head: Head, scores: Scores, answers: Answers, metric: str | None) -> Head:
         """Macro-F1 gains from going part of the way to balanced decisions."""

@@ -104,9 +104,8 @@ class Multilabel(Task):
 
     def label_doubts(self, values: Floats, answers: Array) -> Floats:
         """[rows, labels]"""
-        return np.tanh(values / 2) * -_SIGNS[answers[:, : self.outputs]] - (
-            answers[:, : self.outputs] < 0
-        )
+        own = answers[:, : self.outputs]
+        return np.tanh(values / 2) * -_SIGNS[own] - (own < 0)
 
     def doubts(self, values: Floats, decisions: Array, answers: Array) -> Floats:
         return self.label_doubts(values, answers).max(axis=1)
@@ -150,7 +149,6 @@ class Multilabel(Task):
         estimates = {"accuracy": metrics.proportion(all_right), **scores.estimates()}
         for name, mean in means.items():
             if mean.count:
-                estimates[name] = mean.result().estimate(
-                    highest=np.inf if name == "log_loss" else 1
-                )
+                highest = np.inf if name == "log_loss" else 1
+                estimates[name] = mean.result().estimate(highest=highest)
         return Quality(rows, estimates, per_label)

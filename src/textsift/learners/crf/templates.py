@@ -134,9 +134,8 @@ class Stream:
 
     @classmethod
     def of(cls, traits: Keys, numbers: Integers, bounds: Integers) -> "Stream":
-        places = np.repeat(WINDOW * np.arange(1, len(bounds)), np.diff(bounds)) + np.arange(
-            len(numbers)
-        )
+        padding_before = np.repeat(WINDOW * np.arange(1, len(bounds)), np.diff(bounds))
+        places = padding_before + np.arange(len(numbers))
         words = np.full(len(numbers) + WINDOW * len(bounds), len(traits) - 1, np.int32)
         words[places] = numbers
         return cls(traits, words, places)

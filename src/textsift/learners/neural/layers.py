@@ -41,9 +41,8 @@ class BothWays(nn.Module):
         """[rows, steps, size] to [rows, steps, 2 * units]"""
         count, width = states.shape[:2]
         steps = torch.arange(width, device=states.device)
-        mirror = (lengths[:, None] - 1 - steps) % width + width * torch.arange(
-            count, device=states.device
-        )[:, None]
+        row_starts = width * torch.arange(count, device=states.device)[:, None]
+        mirror = (lengths[:, None] - 1 - steps) % width + row_starts
 
         def turned(values: Tensor) -> Tensor:
             return values.flatten(0, 1).index_select(0, mirror.flatten()).unflatten(0, mirror.shape)

@@ -88,9 +88,8 @@ class State:
             if started:
                 evidence = np.maximum(1 / variances - 1 / self.priors[:, output], 0)
                 renewed = 1 / (evidence + 1 / priors)
-                self.table[:, WEIGHT, output] = weights * np.minimum(
-                    renewed / variances, _MOST_GROWTH
-                )
+                growth = np.minimum(renewed / variances, _MOST_GROWTH)
+                self.table[:, WEIGHT, output] = weights * growth
             self.table[:, VARIANCE, output], self.priors[:, output] = renewed, priors
         self.table[1:, WEIGHT][~allowed] = 0
 

@@ -106,9 +106,8 @@ class FrozenScorer(Scorer):
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         embedder = self.embedder
-        arrays = prefixed("encoder.", embedder.encoder.to_arrays()) | prefixed(
-            "network.", weights_of(embedder.network)
-        )
+        arrays = prefixed("encoder.", embedder.encoder.to_arrays())
+        arrays |= prefixed("network.", weights_of(embedder.network))
         return {"max_length": embedder.max_length}, arrays | {"weights": self.weights}
 
     @classmethod

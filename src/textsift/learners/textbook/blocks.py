@@ -74,9 +74,8 @@ class Block:
                 else limits.keep(frequencies[:, 0, lane], totals[:, 0, lane], rows[lane])
             )
         active = kept.view(np.uint64).ravel() != 0
-        if np.count_nonzero(active) > 0.7 * len(
-            active
-        ):  # Too few to be worth a copy of the matrix.
+        # Leaving out only a few features is not worth a copy of the matrix.
+        if np.count_nonzero(active) > 0.7 * len(active):
             active[:] = True
         else:
             matrix = matrix.only(np.flatnonzero(active))

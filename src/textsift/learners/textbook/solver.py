@@ -230,9 +230,8 @@ class _Descent:
                 for own, other in zip(sums, (pull, old_pull), strict=True)
             )
             # Polak and Ribière's rule, which starts afresh by itself when progress stalls.
-            keep = np.clip((new - crossed) / (progress + 1e-300), 0, 1e3).astype(np.float32) * (
-                step > 0
-            )
+            ratio = np.clip((new - crossed) / (progress + 1e-300), 0, 1e3)
+            keep = ratio.astype(np.float32) * (step > 0)
             progress, old_pull = new, pull
             bias_way = keep * bias_way - self.bias_ease * pull
             self.line[:] = 0
