@@ -49,9 +49,8 @@ class Audit(Result):
         }
 
     def for_page(self) -> dict[str, Any]:
-        return replace(self, suspects=self.suspects.head(_LISTED)).to_dict() | {
-            "suspect_count": len(self.suspects)
-        }
+        listed = replace(self, suspects=self.suspects.head(_LISTED))
+        return listed.to_dict() | {"suspect_count": len(self.suspects)}
 
 
 def _suspects(dataset: Dataset, task: Task, judged: Judged) -> pl.DataFrame:
@@ -109,16 +108,13 @@ def quick_findings(dataset: Dataset, test: Dataset | None, workers: Workers) -> 
         return []
     keys = byte_keys(inputs.texts)
     first = firsts(keys)
-    clashing = np.isin(
-        first,
-        first[(examples.answers != examples.answers[first]).reshape(len(first), -1).any(axis=1)],
-    )
+    differs = (examples.answers != examples.answers[first]).reshape(len(first), -1).any(axis=1)
+    clashing = np.isin(first, first[differs])
     if examples.labels and clashing.mean() >= _MANY_CONFLICTS:
         found.append(f"{counted(int(clashing.sum()), 'row')} share a text but not a label")
     if test is not None:
-        repeated = firsts(np.concatenate([keys, byte_keys(test.examples.inputs.texts)]))[
-            len(keys) :
-        ] < len(keys)
+        together = np.concatenate([keys, byte_keys(test.examples.inputs.texts)])
+        repeated = firsts(together)[len(keys) :] < len(keys)
         if repeated.mean() >= _MUCH_OVERLAP:
             found.append(f"{repeated.mean():.0%} of the test texts are also training texts")
     sample = np.arange(0, len(keys), int(inputs.texts.lengths.sum()) // _SAMPLE_BYTES | 1)

@@ -151,9 +151,8 @@ def compare_models(
             f"--metric cannot be {quoted(metric)} here. Choose from {listed(metrics)}."
         )
     changed = _changes(models, results, dataset)
-    counts = {name: int((changed["change"] == name).sum()) for name in ("fixed", "broke")} | {
-        "changed": len(changed)
-    }
+    counts = {name: int((changed["change"] == name).sum()) for name in ("fixed", "broke")}
+    counts["changed"] = len(changed)
     data = {**dataset.description(), "task": results[0].task}
     return Comparison(
         dict(zip("ab", names, strict=True)),

@@ -9,10 +9,11 @@ import numpy as np
 
 from textsift.analysis.histograms import histogram, some_points
 from textsift.analysis.mistakes import worst_mistakes
-from textsift.arrays import Floats, Mask
+from textsift.arrays import Array, Floats, Mask
 from textsift.data.dataset import Dataset
 from textsift.data.examples import Examples
 from textsift.model.model import Model
+from textsift.tasks.base import Scores
 from textsift.tasks.metrics import Z_95, calibration_error
 from textsift.text.forms import byte_keys
 from textsift.training.heads import Answered, Judged
@@ -30,13 +31,10 @@ def reliability(forecasts: Floats, outcomes: Mask, top_label: bool) -> dict[str,
     right = outcomes if top_label else outcomes == (forecasts > 0.5)
     promised, made = float((1 - sureness).sum()), int(np.count_nonzero(~right))
     slack = max(Z_95 * np.sqrt((sureness * (1 - sureness)).sum()), _TOLERATED * promised, 1)
-    verdict = (
-        "calibrated"
-        if abs(made - promised) <= slack
-        else "over-confident"
-        if made > promised
-        else "under-confident"
-    )
+    if abs(made - promised) <= slack:
+        verdict = "calibrated"
+    else:
+        verdict = "over-confident" if made > promised else "under-confident"
     bins = [
         {
             "from": at / _BINS,
@@ -100,15 +98,11 @@ def _one_input(model: Model, examples: Examples) -> dict[str, Any] | None:
     grid = np.linspace(x.min(), x.max(), 100)
     rows = examples.inputs[np.zeros(len(grid), np.intp)]
     rows.columns = replace(columns[np.zeros(len(grid), np.intp)], numbers=grid[:, None])
-    line = np.concatenate(
-        model.in_pieces(
-            lambda scores, _: (
-                model.probabilities(scores)[:, 1] if model.labels else model.decide(scores)
-            ),
-            rows,
-            1,
-        )
-    )
+
+    def height(scores: Scores, _: slice) -> Array:
+        return model.probabilities(scores)[:, 1] if model.labels else model.decide(scores)
+
+    line = np.concatenate(model.in_pieces(height, rows, threads=1))
     names = {
         "input": layout.numbers[0],
         "output": f"probability of {model.labels[1]}" if model.labels else layout.label[0],
@@ -135,11 +129,8 @@ def training_metrics(model: Model, examples: Examples, threads: int | None) -> d
     most = _TRAINING_ROWS_OF_A_NETWORK if model.scorer.layers() else _TRAINING_ROWS
     rows = np.random.default_rng(0).permutation(len(examples.inputs))[:most]
     answers = examples.answers[examples.inputs.items(rows)]
-    return (
-        Answered.by_model(model, examples.inputs[rows], answers, threads)
-        .measure(model.rules)
-        .metrics
-    )
+    answered = Answered.by_model(model, examples.inputs[rows], answers, threads)
+    return answered.measure(model.rules).metrics
 
 
 def diagnose(
@@ -171,17 +162,15 @@ def diagnose(
         for stage, own in stages.items()
         if own and (forecasts := rules.forecasts(own.values, own.truth))
     }
-    of = (
-        "the likeliest label"
-        if top_label
-        else "each label"
-        if model.task == "multilabel"
-        else model.labels[1]
-    )
+    subject: object
+    if top_label:
+        subject = "the likeliest label"
+    else:
+        subject = "each label" if model.task == "multilabel" else model.labels[1]
     mistakes = worst_mistakes(model, dataset, judged, threads)
     return found | {
         "calibration": calibration,
-        "forecasts_of": of,
+        "forecasts_of": subject,
         "curves": _curves(model, answered),
         "mistakes": mistakes,
     }

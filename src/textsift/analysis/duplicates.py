@@ -44,8 +44,8 @@ def conflicting(examples: Examples, groups: Integers) -> Mask:
     if bounds is not None:
         places = np.arange(len(answers)) - examples.inputs.spread(bounds[:-1])
         answers = np.add.reduceat(np.sin(places + 0.7 * answers * (places + 1)), bounds[:-1])
-    first = np.unique(groups, return_index=True, return_inverse=True)
-    differs = (answers != answers[first[1][first[2]]]).reshape(len(groups), -1).any(axis=1)
+    _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    differs = (answers != answers[first_rows[group_of]]).reshape(len(groups), -1).any(axis=1)
     return np.isin(groups, groups[differs])
 
 
@@ -64,12 +64,8 @@ def _listed(
     for at, rows in zip(shown, members, strict=True):
         own = [next(listing) for _ in rows]
         if examples.inputs.bounds is None:
-            own = [
-                row | {"label": label}
-                for row, label in zip(
-                    own, named(examples.labels, examples.answers[rows]), strict=True
-                )
-            ]
+            labels = named(examples.labels, examples.answers[rows])
+            own = [row | {"label": label} for row, label in zip(own, labels, strict=True)]
         found.append({"size": int(sizes[at]), "conflict": bool(clashes[at]), "rows": own})
     return found
 
@@ -100,15 +96,12 @@ def overlap(dataset: Dataset, test: Dataset, exact: Integers, near: Integers) ->
     count = len(dataset)
     same, alike = (np.isin(groups[count:], groups[:count]) for groups in (exact, near))
     rows = np.flatnonzero(alike)[np.argsort(~same[alike], kind="stable")][:_MOST_GROUPS]
-    matches = [
-        int(
-            np.argmax(
-                (exact if same[row] else near)[:count]
-                == (exact if same[row] else near)[count + row]
-            )
-        )
-        for row in rows
-    ]
+
+    def first_match(row: int) -> int:
+        groups = exact if same[row] else near
+        return int(np.argmax(groups[:count] == groups[count + row]))
+
+    matches = [first_match(row) for row in rows.tolist()]
     table = row_table(test, rows).with_columns(
         pl.col("text").str.head(_SHOWN_CHARACTERS),
         exact=same[rows],

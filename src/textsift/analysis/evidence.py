@@ -52,9 +52,8 @@ class Evidence:
 
     def contributions(self, most: int | None = None) -> list[dict[str, Any]]:
         """The strongest first, or with `most`, only that many of those in favour."""
-        order = np.argsort(
-            -(np.abs(self.weights) if most is None else self.weights), kind="stable"
-        )[:most]
+        strengths = np.abs(self.weights) if most is None else self.weights
+        order = np.argsort(-strengths, kind="stable")[:most]
         found = [self._part(at) for at in order.tolist()]
         found += [
             {"text": name, "start": None, "end": None, "weight": weight}
@@ -73,9 +72,8 @@ class Evidence:
             places = np.where(is_pair & (offset > 0), last, first + offset)[within]
             shares += np.bincount(places, (self.weights / lengths)[within], count)
         _, kinds, copies = np.unique(self.keys, return_inverse=True, return_counts=True)
-        shares += (np.bincount(kinds[first[single]], self.weights[single], len(copies)) / copies)[
-            kinds
-        ]
+        by_word = np.bincount(kinds[first[single]], self.weights[single], len(copies))
+        shares += (by_word / copies)[kinds]
         spans = zip(self.tokens.tolist(), shares.tolist(), strict=True)
         return [
             {"start": start, "end": end, "weight": share} for (start, end), share in spans if share

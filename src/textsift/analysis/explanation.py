@@ -55,11 +55,10 @@ def _explanation(
     evidence: Evidence,
     token: dict[str, Any] | None = None,
 ) -> Explanation:
-    named, share = (
-        (model.labels[label], float(model.probabilities(scores)[item, label]))
-        if model.labels
-        else (None, None)
-    )
+    named: Label | None = None
+    share: float | None = None
+    if model.labels:
+        named, share = model.labels[label], float(model.probabilities(scores)[item, label])
     return Explanation(
         evidence.text,
         prediction,

@@ -15,6 +15,7 @@ from textsift.tasks.metrics import Z_95
 
 _LARGEST, _MOST_RATES, _MOST_MEANS, _LONGEST_USUAL = 10, 8, 200, 80
 _USUAL_SHARE = 0.2
+_USUAL_GAPS = ("\\N", "NA", "N/A", "NaN")
 
 
 def _cells(column: pl.Series) -> pl.Series:
@@ -55,14 +56,14 @@ def groups_by(
     """`rates` has, for each label, a value for each row, or NaN where it is unknown."""
     names, places = values.encode(_cells(frame[by]))
     filled = places >= 0
-    sizes = np.bincount(places[places >= 0], minlength=len(names))
+    sizes = np.bincount(places[filled], minlength=len(names))
     large, rates = sizes >= min_rows, dict(list(rates.items())[:_MOST_RATES])
     means = {}
     for label, own in rates.items():
         given = filled & ~np.isnan(own)
-        means[label] = np.bincount(places[given], own[given], len(names)) / np.maximum(
-            np.bincount(places[given], minlength=len(names)), 1
-        )
+        sums = np.bincount(places[given], own[given], len(names))
+        counts = np.bincount(places[given], minlength=len(names))
+        means[label] = sums / np.maximum(counts, 1)
     largest = [
         {
             "value": names[group],
@@ -83,13 +84,11 @@ def groups_by(
         for label, mean in means.items()
         if large.any()
     }
-    found = {
+    return {
         "column": by,
         "groups": len(names),
         "blank_rows": int((~filled).sum()),
         "rows_per_group": doubling_histogram(sizes),
-    }
-    return found | {
         "largest": largest,
         "min_rows": min_rows,
         "large_groups": int(large.sum()),
@@ -99,21 +98,14 @@ def groups_by(
 
 def _numbers(table: Table, column: pl.Series, missing: list[str]) -> Array:
     cells = _cells(column.cast(pl.Int8) if column.dtype == pl.Boolean else column)
-    cells = cells.set(
-        cells.is_in(missing).fill_null(False)
-        | cells.is_in(["\\N", "NA", "N/A", "NaN"]).fill_null(False),
-        None,
-    )
+    cells = cells.set(cells.is_in([*missing, *_USUAL_GAPS]).fill_null(False), None)
     if not values.is_numeric(cells) and cells.str.contains(r"^\d{4}-\d\d-\d\d").any():
         return cells.str.head(4).cast(pl.Float64, strict=False).to_numpy()
     found = values.amounts(
         cells, "--trend", table.decimal_commas, "If it stands for a gap, name it with --missing."
     )
-    return np.where(
-        np.isin(found, values.numbers(pl.Series(missing, dtype=pl.String)).to_numpy()),
-        np.nan,
-        found,
-    )
+    gaps = values.numbers(pl.Series(missing, dtype=pl.String)).to_numpy()
+    return np.where(np.isin(found, gaps), np.nan, found)
 
 
 def trend(
@@ -128,9 +120,8 @@ def trend(
         )
     levels, places = np.unique(x, return_inverse=True)
     if len(levels) > _MOST_MEANS:
-        places = np.unique(
-            np.digitize(x, np.linspace(x.min(), x.max(), 30)[1:-1]), return_inverse=True
-        )[1]
+        edges = np.linspace(x.min(), x.max(), 30)[1:-1]
+        places = np.unique(np.digitize(x, edges), return_inverse=True)[1]
     counts, across, up = np.bincount(places), x - x.mean(), y - y.mean()
     slope = float(across @ up / (across @ across))
     error = float(np.sqrt(np.square(up - slope * across).sum() / (len(x) - 2) / (across @ across)))

@@ -33,13 +33,8 @@ def _chosen(model: Model, answered: Answered) -> list[tuple[Any, int, int]]:
     elif isinstance(rules, Multilabel):
         each = rules.label_doubts(values, truth)
         for at, label in enumerate(model.labels[:_MOST_LABELS]):
-            groups.append(
-                (
-                    label,
-                    np.flatnonzero((truth[:, at] >= 0) & (decisions[:, at] != truth[:, at])),
-                    each[:, at],
-                )
-            )
+            mistaken = (truth[:, at] >= 0) & (decisions[:, at] != truth[:, at])
+            groups.append((label, np.flatnonzero(mistaken), each[:, at]))
     else:
         wrong = np.flatnonzero(decisions != truth)
         groups = [
@@ -47,12 +42,14 @@ def _chosen(model: Model, answered: Answered) -> list[tuple[Any, int, int]]:
             for at, label in enumerate(model.labels[:_MOST_LABELS])
         ]
     count = int(np.clip(_MOST_SHOWN // len(groups), 1, _MOST_FOR_A_LABEL))
+
+    def to_explain(group: int, place: int) -> int:
+        if decisions.ndim == 2:
+            return group
+        return int(decisions[place]) if model.labels else 0
+
     return [
-        (
-            heading,
-            place,
-            at if decisions.ndim == 2 else int(decisions[place]) if model.labels else 0,
-        )
+        (heading, place, to_explain(at, place))
         for at, (heading, places, own) in enumerate(groups)
         for place in places[np.argsort(-own[places], kind="stable")[:count]].tolist()
     ]
@@ -65,7 +62,8 @@ def excerpt(text: str, words: list[dict[str, Any]]) -> dict[str, Any]:
         starts = np.array([word["start"] for word in words])
         sums = np.cumsum([0, *(abs(word["weight"]) for word in words)])
         held = sums[np.searchsorted(starts, starts + _LONGEST_EXCERPT)] - sums[:-1]
-        start = int(starts[held.argmax()]) * bool(held.argmax())
+        if best := int(held.argmax()):
+            start = int(starts[best])
     end, lead = start + _LONGEST_EXCERPT, "… " * bool(start)
     shift = len(lead) - start
     kept = [
@@ -98,10 +96,9 @@ def worst_mistakes(
 ) -> dict[Any, list[dict[str, Any]]]:
     if not (chosen := _chosen(model, judged.answered)):
         return {}
-    headings, places, labels = (
-        np.array(part, kind)
-        for part, kind in zip(zip(*chosen, strict=True), (object, np.intp, np.intp), strict=True)
-    )
+    headings = [heading for heading, _, _ in chosen]
+    places = np.array([place for _, place, _ in chosen], np.intp)
+    labels = np.array([label for _, _, label in chosen], np.intp)
     items = judged.items[places]
     answered = judged.answered[places]
     found = dict[Any, list[dict[str, Any]]]()

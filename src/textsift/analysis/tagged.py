@@ -42,15 +42,16 @@ def _entities(
             strings[row][start:end] for row, start, end in zip(rows, starts, ends, strict=True)
         ]
         fields |= {"start": pl.Series(starts), "end": pl.Series(ends)}
+    least_sure = confidence[:0]
+    if len(spans):
+        least_sure = np.minimum.reduceat(np.append(confidence, 1), spans)[::2]
     entities = pl.DataFrame(
         {
             "text": pl.Series(texts, dtype=pl.String),
             **fields,
             "first_token": found.starts - bounds[rows],
             "last_token": found.ends - 1 - bounds[rows],
-            "confidence": np.minimum.reduceat(np.append(confidence, 1), spans)[::2]
-            if len(spans)
-            else confidence[:0],
+            "confidence": least_sure,
         }
     )
     return regrouped(entities.to_struct("entities"), np.searchsorted(found.starts, bounds))

@@ -54,12 +54,8 @@ class WordCounts:
 
     def commonest(self, count: int) -> list[dict[str, Any]]:
         order = np.argsort(-self.totals, kind="stable")[:count]
-        return [
-            {"text": word, "count": total}
-            for word, total in zip(
-                self.words[order].strings(), self.totals[order].tolist(), strict=True
-            )
-        ]
+        pairs = zip(self.words[order].strings(), self.totals[order].tolist(), strict=True)
+        return [{"text": word, "count": total} for word, total in pairs]
 
     def by_label(self, labels: Array) -> tuple[Any, Integers]:
         """labels: [items, labels]. Counts the items with each label and word, and each word."""
@@ -92,7 +88,8 @@ def distinctive(
     counts: WordCounts, labels: list[Any], matrix: Any, top: int
 ) -> dict[Any, list[dict[str, Any]]]:
     """By the z-score of each word's log odds ratio (Monroe et al. 2008, "Fightin' words")."""
-    (together, with_word), found = counts.by_label(matrix), {}
+    together, with_word = counts.by_label(matrix)
+    found = {}
     for at, (label, size) in enumerate(zip(labels, matrix.sum(axis=0).tolist(), strict=True)):
         cells = slice(*together.indptr[at : at + 2])
         words = together.indices[cells]
@@ -128,7 +125,8 @@ def giveaways(
     counts: WordCounts, labels: list[Any], matrix: Any, least_share: float
 ) -> list[dict[str, Any]]:
     """Tokens that are in `least_share` of a label's rows, and in almost no others."""
-    (together, with_word), sizes = counts.by_label(matrix), matrix.sum(axis=0)
+    together, with_word = counts.by_label(matrix)
+    sizes = matrix.sum(axis=0)
     cells = together.tocoo()
     shares, precision = cells.data / sizes[cells.row], cells.data / with_word[cells.col]
     telling = (

@@ -50,8 +50,8 @@ def unpack(path: str) -> tuple[Any, dict[str, Array]]:
                     f"one reads up to format {FORMAT}. Upgrade textsift."
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        intact = document["format"] == FORMAT and document["sha256"] == _checksum(
-            document["content"], arrays
+        intact = document["format"] == FORMAT and (
+            document["sha256"] == _checksum(document["content"], arrays)
         )
     except OSError as error:
         raise TextsiftError(f"Cannot read {path}: {error}.") from None

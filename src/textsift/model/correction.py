@@ -68,9 +68,8 @@ class Correction:
         weights = likely / count + np.square(likely) / self.rows
         # Each class's errors may drift alone. Without any, its rows would get just `votes`.
         drifts = _DRIFT * likely[..., None] * (self.votes - np.eye(self.votes.shape[1]))
-        return shares, np.einsum("qt,qta->qa", weights, self.spreads) + np.square(drifts).sum(
-            axis=1
-        )
+        variances = np.einsum("qt,qta->qa", weights, self.spreads)
+        return shares, variances + np.square(drifts).sum(axis=1)
 
 
 def as_questions(rules: Task, shares: Floats) -> Floats:

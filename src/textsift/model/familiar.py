@@ -40,27 +40,23 @@ class Familiar:
             return None
         half = len(sample) // 2
         keys, counts = np.unique(Sequences.of(sample[:half]).keys, return_counts=True)
-        words = keys[
-            np.argsort(-counts, kind="stable")[: min(_WORDS, np.count_nonzero(counts >= 5))]
-        ].astype(np.uint32)
-        return cls(
-            words, np.array([_coverage(words, sample[half:]).mean(), np.median(sample.lengths)])
-        )
+        wanted = min(_WORDS, np.count_nonzero(counts >= 5))
+        commonest = np.argsort(-counts, kind="stable")[:wanted]
+        words = keys[commonest].astype(np.uint32)
+        coverage = _coverage(words, sample[half:]).mean()
+        return cls(words, np.array([coverage, np.median(sample.lengths)]))
 
     def differences(self, texts: Texts) -> list[str]:
         if len(sample := _sample(texts)) < _FEWEST_ROWS // 4:
             return []
-        (coverage, length) = self.usual.tolist()
+        coverage, length = self.usual.tolist()
         own = _coverage(self.words, sample)
         found = []
         if own.mean() + 2 * own.std() / np.sqrt(len(own)) < _LEAST_COVERAGE * coverage:
             found.append(
                 f"its commonest words make up {own.mean():.0%} of them, against {coverage:.0%}"
             )
-        if (
-            not 1 / _LENGTH_FACTOR
-            < (median := float(np.median(sample.lengths))) / length
-            < _LENGTH_FACTOR
-        ):
+        median = float(np.median(sample.lengths))
+        if not 1 / _LENGTH_FACTOR < median / length < _LENGTH_FACTOR:
             found.append(f"their usual length is {median:,.0f} bytes, against {length:,.0f}")
         return found

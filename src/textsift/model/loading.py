@@ -74,13 +74,13 @@ def load(
         head = _head(under("head.", arrays), rules.outputs, content["squash"])
         training = {**content["training"], "labels": counts}
         training |= coefficients(rules, scorer, head, layout)
-        promise = content["promise"] and Promise(**_tuples(content["promise"])).checked(
-            len(rules.labels)
-        )
-        correction = (
-            Correction(**own).checked(rules) if (own := under("correction.", arrays)) else None
-        )
-        familiar = Familiar(**own) if (own := under("familiar.", arrays)) else None
+        promise = correction = familiar = None
+        if fields := content["promise"]:
+            promise = Promise(**_tuples(fields)).checked(len(rules.labels))
+        if parts := under("correction.", arrays):
+            correction = Correction(**parts).checked(rules)
+        if parts := under("familiar.", arrays):
+            familiar = Familiar(**parts)
         return model_class(rules)(
             rules, cleaning, scorer, head, layout, training, promise, correction, familiar
         )

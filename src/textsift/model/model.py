@@ -164,11 +164,9 @@ class Model:
         if isinstance(texts, Inputs) and texts.columns and (weights := column_weights(self.scorer)):
             weights.notify_unknown(texts.columns)
         with self.scorer.threads(Workers(threads)) as workers:
-            return (
-                workers.map(answer, self._pieces(texts))
-                if len(texts) > 1
-                else [answer(slice(None))]
-            )
+            if len(texts) > 1:
+                return workers.map(answer, self._pieces(texts))
+            return [answer(slice(None))]
 
     def _encoded(self, rows: Sequence[Any]) -> Inputs:
         """Raises TypeError unless they are in the plainest form."""
@@ -206,7 +204,8 @@ class Model:
         }
         arrays = prefixed("scorer.", weights) | prefixed("head.", head)
         for name, part in (("correction.", self.correction), ("familiar.", self.familiar)):
-            arrays |= {} if part is None else prefixed(name, vars(part))
+            if part is not None:
+                arrays |= prefixed(name, vars(part))
         return container.pack(content, arrays)
 
     def save(self, path: Location) -> None:

@@ -65,9 +65,8 @@ class Promise:
 
     def review(self, shares: Floats, decisions: Array, known: Mask) -> Review:
         if self.sure_above is not None:
-            return Review(
-                ~known | (shares[np.arange(len(shares)), decisions] <= self.sure_above), None, None
-            )
+            confidence = shares[np.arange(len(shares)), decisions]
+            return Review(~known | (confidence <= self.sure_above), None, None)
         own = shares[:, self.watched]
         given = (
             decisions[:, self.watched]

@@ -45,13 +45,10 @@ def members_of(candidate: Candidate, rows: Rows) -> list[Candidate]:
         if not options.members and family.extra and not is_installed(family.extra):
             notify(f"Going on without {name}, which needs the extra [{family.extra}].")
         else:
-            members.append(
-                Candidate.of(
-                    name,
-                    {key: shared[key] for key in option_names(family.options) if key in shared},
-                )
-            )
-            members[-1].check(task, with_columns=False, shrunk=False)
+            given = {key: shared[key] for key in option_names(family.options) if key in shared}
+            member = Candidate.of(name, given)
+            member.check(task, with_columns=False, shrunk=False)
+            members.append(member)
     taken = {name for member in members for name in option_names(member.family.options)}
     if unused := [name for name in ("vectors", "encoder") if shared[name] and name not in taken]:
         raise TextsiftError(
@@ -108,6 +105,12 @@ def _cross_fitted(rows: Rows, parts: Sequence[OutOfFold], even: bool) -> OutOfFo
     return replace(parts[0], scores=Scores.joined(mixed)[inverse(np.concatenate(halves))])
 
 
+def _too_slow_to_finetune(rows: Rows, folds: int, workers: Workers) -> bool:
+    """On a processor, in the time that is left."""
+    size = folds * rows.inputs.texts.lengths.sum()
+    return bool(size > _FINETUNED_BYTES_A_SECOND * workers.seconds_left)
+
+
 def _learn_members(
     rows: Rows, candidate: Candidate, deadline: float, workers: Workers
 ) -> tuple[dict[str, Learned], list[dict[str, Any]]]:
@@ -118,13 +121,11 @@ def _learn_members(
         workers.stop_at(deadline if learned else math.inf)
         started, entry = time.monotonic(), dict[str, Any](model=member.model)
         try:
-            on_processor = member.model == "finetune" and "cpu" in (
-                one.final.record.get("device") for one in learned.values()
-            )
+            devices = (one.final.record.get("device") for one in learned.values())
             if (
-                on_processor
-                and len(folds) * rows.inputs.texts.lengths.sum()
-                > _FINETUNED_BYTES_A_SECOND * workers.seconds_left
+                member.model == "finetune"
+                and "cpu" in devices
+                and _too_slow_to_finetune(rows, len(folds), workers)
             ):
                 raise TimeoutError
             workers.check()
@@ -151,13 +152,9 @@ def blend(rows: Rows, candidate: Candidate, time_limit: float | None, workers: W
     )
     workers.begin("Blending")
     parts = [one.held_out for one in learned.values() if one.held_out]
-    shares = dict(
-        zip(
-            learned,
-            _mixture(rows, parts, np.ones(len(parts[0].rows), np.bool_), even).tolist(),
-            strict=True,
-        )
-    )
+    every_item = np.ones(len(parts[0].rows), np.bool_)
+    mixture = _mixture(rows, parts, every_item, even)
+    shares = dict(zip(learned, mixture.tolist(), strict=True))
     kept = {name: one for name, one in learned.items() if shares[name]}
     finals = [one.final for one in kept.values()]
     weights = [shares[name] for name in kept]

@@ -33,9 +33,8 @@ def precise_above(scores: Floats, right: Mask, target: float) -> float | None:
     ranked = np.append(scores[order], -1.0)
     wrong = np.append(0, np.cumsum(~right[order]))
     first = fewest_rows(target, RISK / len(_STARTS))
-    starts = [first * factor for factor in _STARTS if first * factor <= len(scores)] or [
-        len(scores)
-    ]
+    starts = [first * factor for factor in _STARTS if first * factor <= len(scores)]
+    starts = starts or [len(scores)]
     best = None
     for count in starts:
         while True:

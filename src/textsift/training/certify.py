@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from textsift.arrays import Floats, Integers, Mask
+from textsift.arrays import Array, Floats, Integers, Mask
 from textsift.data.examples import Examples, Label
 from textsift.data.label_names import places_among
 from textsift.errors import TextsiftError, listed, notify, quoted
 from textsift.model.model import Model
-from textsift.model.promise import Promise, probability
+from textsift.model.promise import BANDS, Promise, probability
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Task
 from textsift.tasks.calibration import logit
@@ -111,6 +111,11 @@ def _for_all(wish: Wish, shares: Floats, answered: Answered) -> tuple[Promise, d
     return Promise(sure_above=1.0 if threshold is None else threshold), told
 
 
+def _has_label(answers: Array, label: int) -> Mask:
+    """`answers` are classes, or have a column for each label."""
+    return answers[:, label] == 1 if answers.ndim == 2 else answers == label
+
+
 def _for_each(
     wish: Wish, model: Model, watched: list[int], shares: Floats, answered: Answered
 ) -> tuple[Promise, dict[str, Any]]:
@@ -118,10 +123,7 @@ def _for_each(
     blocks, allows, labels, curves, several = [], [], {}, [], answered.truth.ndim == 2
     for label in watched:
         rows = answered.truth[:, label] >= 0 if several else np.ones(len(shares), np.bool_)
-        true, given = (
-            (part[:, label] == 1) if several else (part == label)
-            for part in (answered.truth, answered.decisions)
-        )
+        true, given = _has_label(answered.truth, label), _has_label(answered.decisions, label)
         claimed, scores = rows & given & answered.known, shares[:, label]
         block = (
             precise_above(scores[claimed], true[claimed], wish.precision)
@@ -133,13 +135,12 @@ def _for_each(
             float(model.rules.probabilities(model.head.cutoff[None])[0, label]) if several else 1.0
         )
         blocks.append(1.0 if block is None else block)
-        allows.append(
-            min(allow, usual)
-            if allow is not None
-            else 0.0
-            if wish.recall and len(watched) == 1
-            else usual
-        )
+        if allow is not None:
+            allows.append(min(allow, usual))
+        elif wish.recall and len(watched) == 1:
+            allows.append(0.0)
+        else:
+            allows.append(usual)
         met = {"precision": block, "recall": allow}
         failed = [name for name, found in met.items() if getattr(wish, name) and found is None]
         labels[model.labels[label]] = {
@@ -192,25 +193,17 @@ def outcome(model: Model, answered: Answered) -> dict[str, Any]:
         }
     found["per_label"] = {}
     for label, doubtful in zip(watched, review.doubtful.T, strict=True):
-        true, given = (
-            (part[:, label] == 1) if truth.ndim == 2 else (part == label)
-            for part in (truth, decisions)
-        )
-        sure = (
-            given & ~doubtful & answered.known & (truth[:, label] >= 0 if truth.ndim == 2 else True)
-        )
+        true, given = _has_label(truth, label), _has_label(decisions, label)
+        sure = given & ~doubtful & answered.known
+        if truth.ndim == 2:
+            sure &= truth[:, label] >= 0
         rates = {"precision": true[sure], "recall": (given | doubtful | ~answered.known)[true]}
         found["per_label"][model.labels[label]] = {
             name: float(own.mean()) if len(own) else None for name, own in rates.items()
         }
     if review.bands is not None:
-        found["bands"] = dict(
-            zip(
-                ("allow", "review", "block"),
-                (np.bincount(review.bands, minlength=3) / len(kept)).tolist(),
-                strict=True,
-            )
-        )
+        shares = np.bincount(review.bands, minlength=len(BANDS)) / len(kept)
+        found["bands"] = dict(zip(BANDS.tolist(), shares.tolist(), strict=True))
     return found
 
 

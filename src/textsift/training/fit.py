@@ -125,11 +125,12 @@ def learn(
     """Without `folds` it makes its own, unless the settings are for none."""
     workers.begin("Finding features")
     learner = rows.learner([candidate], workers)
-    if own := folds is None and rows.settings.folds:
+    makes_folds = folds is None and rows.settings.folds > 0
+    if makes_folds:
         folds = rows.folds(learner.fingerprints, [candidate])
     choice = choose(rows, candidate, learner, learner.recipes()[0], folds, workers)
     affordable = affordable_folds(len(rows), rows.targets.outputs)
-    if folds and own and not rows.settings.folds_given and affordable < len(folds):
+    if folds and makes_folds and not rows.settings.folds_given and affordable < len(folds):
         folds = folds.only(*folds.free[-affordable:])
     workers.begin("Fitting")
     trials = [*(fold_trials(choice, folds) if folds else ()), final_trial(rows, candidate, choice)]

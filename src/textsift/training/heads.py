@@ -40,9 +40,8 @@ class OutOfFold:
         fold_of = folds.fold_of[row_of]
         scores = parts[0]
         if len(parts) > 1:
-            scores = Scores.joined(parts)[
-                inverse(np.argsort(fold_of.astype(np.int8), kind="stable"))
-            ]
+            by_fold = np.argsort(fold_of.astype(np.int8), kind="stable")
+            scores = Scores.joined(parts)[inverse(by_fold)]
         # Copies of a text are one piece of evidence on how far to trust the score of a new one.
         weights = rows.answers.weights[items] / folds.copies[row_of]
         return cls(scores, Answers(rows.answers.values[items], weights), row_of, fold_of)

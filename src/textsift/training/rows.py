@@ -106,9 +106,8 @@ class Rows:
         )
         if self.inputs.bounds is not None:
             return Forms.of(self.inputs.texts).fingerprints(self.inputs.bounds)
-        return Sequences.of(
-            cleaned(self.inputs.texts, strongest, workers), punctuation=False
-        ).fingerprints
+        texts = cleaned(self.inputs.texts, strongest, workers)
+        return Sequences.of(texts, punctuation=False).fingerprints
 
     def learner(
         self, candidates: Sequence[Candidate], workers: Workers, whole: Whole | None = None

@@ -19,21 +19,16 @@ def second_opinion(rows: Rows, candidate: Candidate, workers: Workers) -> Judged
     workers.begin("Finding features")
     learner = rows.learner([candidate], workers)
     folds = rows.folds(learner.fingerprints, [candidate])
-    trials = fold_trials(
-        choose(rows, candidate, learner, learner.recipes()[0], folds, workers), folds
-    )
+    choice = choose(rows, candidate, learner, learner.recipes()[0], folds, workers)
+    trials = fold_trials(choice, folds)
     for stage in ("Judging the labels", "Judging them again"):
         workers.begin(stage)
-        held_out = OutOfFold.of(
-            [one.scores for one in learner.fit(rows.targets, trials, None)], rows, folds
-        )
+        outcomes = learner.fit(rows.targets, trials, None)
+        held_out = OutOfFold.of([outcome.scores for outcome in outcomes], rows, folds)
         answered = fit_head(rows, held_out, True, workers)[1]
+        doubts = rows.task.doubts(answered.values, answered.decisions, answered.truth)
         trusted = np.ones(len(rows), np.bool_)
-        trusted[
-            held_out.rows[
-                rows.task.doubts(answered.values, answered.decisions, answered.truth) > _DOUBTFUL
-            ]
-        ] = False
+        trusted[held_out.rows[doubts > _DOUBTFUL]] = False
         if trusted.all() or rows.inputs.bounds is not None:
             break
         trials = [replace(trial, train=trial.train & trusted) for trial in trials]

@@ -94,9 +94,8 @@ def prepare(
             "To measure it on that file, give --test."
         )
     room = _room_for_scorer(settings.max_bytes, task, dataset, candidates)
-    return Rows.shuffled(
-        dataset.examples, task, settings, None if dev is None else dev.examples
-    ), room
+    stopping = None if dev is None else dev.examples
+    return Rows.shuffled(dataset.examples, task, settings, stopping), room
 
 
 def training_rows(
@@ -152,19 +151,18 @@ def _correction(rows: Rows, judged: Judged | None) -> Correction | None:
     )
 
 
+def _kind_of_folds(dataset: Dataset) -> str:
+    if dataset.roles.date:
+        return "date"
+    if dataset.roles.group:
+        return "group"
+    return "random" if dataset.layout.splitting else "stratified"
+
+
 def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:
-    task, settings, roles = rows.task, rows.settings, dataset.roles
+    task, settings = rows.task, rows.settings
     quality, folds = fitted.validation.quality, fitted.validation.folds
     cleaning = fitted.candidate.options.cleaning
-    validation = (
-        "date"
-        if roles.date
-        else "group"
-        if roles.group
-        else "random"
-        if dataset.layout.splitting
-        else "stratified"
-    )
     record: dict[str, Any] = {
         "version": __version__,
         "task": task.name,
@@ -176,7 +174,7 @@ def assemble(dataset: Dataset, rows: Rows, fitted: Fitted) -> Model:
         "recipes_compared": fitted.recipes_compared,
         "seed": settings.seed,
         "folds": folds,
-        "validation": validation if folds else None,
+        "validation": _kind_of_folds(dataset) if folds else None,
         "calibrated": calibrates(rows, fitted.candidate),
         "metric": settings.metric,
         "balanced": settings.balance,

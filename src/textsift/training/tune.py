@@ -189,18 +189,15 @@ def try_out(
 
 def fit_best(contest: Contest) -> Tuned:
     rows = contest.rows
-    candidates = contest.candidates
-    scorer_bytes = contest.scorer_bytes
-    workers = contest.workers
     tried = ranked(contest.tried, contest.metric)
     best = contest.leader
     folds = contest.folds
     assert best is not None
     assert folds is not None
-    workers.begin("Fitting the best")
-    candidate = candidates[best.tried.number]
+    contest.workers.begin("Fitting the best")
+    candidate = contest.candidates[best.tried.number]
     trial = final_trial(rows, candidate, best.choice)
-    (final,) = best.learner.fit(rows.targets, [trial], scorer_bytes)
+    (final,) = best.learner.fit(rows.targets, [trial], contest.scorer_bytes)
     answered = Answered.joined([part for _, part in contest.unbiased.values()])
     validation = replace(Validation.of(rows, folds, answered), judged=best.judged)
     recipes = list(map(best.learner.describe, best.choice.recipes))
