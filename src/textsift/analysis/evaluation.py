@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from textsift.analysis.diagnosis import diagnose
+from textsift.analysis.groups import rows_by_value
 from textsift.analysis.overview import TOP, overview
 from textsift.analysis.result import Result
 from textsift.arrays import Integers
-from textsift.data import values
 from textsift.data.dataset import Dataset
 from textsift.data.examples import Label
 from textsift.data.frames import joined_text
@@ -84,9 +84,7 @@ def _closer_look(
 
 def rows_by_group(dataset: Dataset, by: str) -> dict[str, Integers]:
     column = joined_text(dataset.to_frame(), [dataset.table.require(by, "--by")])
-    names, positions = values.encode(column.str.strip_chars())
-    rows = np.split(np.argsort(positions, kind="stable"), np.cumsum(np.bincount(positions))[:-1])
-    return dict(sorted(zip(names, rows, strict=True), key=lambda group: -len(group[1])))
+    return dict(sorted(rows_by_value(column).items(), key=lambda group: -len(group[1])))
 
 
 def evaluate_model(

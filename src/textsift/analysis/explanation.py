@@ -11,7 +11,7 @@ from textsift.analysis.result import Result
 from textsift.arrays import bounds_of
 from textsift.data.examples import Inputs, Label
 from textsift.errors import TextsiftError, listed, quoted
-from textsift.model.model import Model
+from textsift.model.model import Model, scores_of
 from textsift.tasks.base import Scores
 
 
@@ -76,7 +76,7 @@ def _explanation(
 def explain_rows(
     model: Model, inputs: Inputs, label: Label | None, threads: int | None
 ) -> list[Explanation]:
-    scores = Scores.joined(model.in_pieces(lambda scores, _: scores, inputs, threads))
+    scores = scores_of(model, inputs, threads)
     decisions = model.decide(scores)
     labels = answered_labels(model, model.head.apply(scores), decisions)
     labels = labels if label is None else np.full(len(inputs), model.label_number(label))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from textsift.analysis.histograms import doubling_histogram, histogram, some_points, spread
-from textsift.arrays import Array
+from textsift.arrays import Array, Integers
 from textsift.data import values
 from textsift.data.frames import as_strings
 from textsift.data.table import Table
@@ -20,6 +20,13 @@ _USUAL_GAPS = ("\\N", "NA", "N/A", "NaN")
 
 def _cells(column: pl.Series) -> pl.Series:
     return values.cleaned(as_strings(column).str.strip_chars())
+
+
+def rows_by_value(column: pl.Series) -> dict[str, Integers]:
+    """For strings with no nulls, sorted. Space around a value does not count."""
+    names, places = values.encode(column.str.strip_chars())
+    rows = np.split(np.argsort(places, kind="stable"), np.cumsum(np.bincount(places))[:-1])
+    return dict(zip(names, rows, strict=True))
 
 
 def plain_columns(frame: pl.DataFrame) -> list[str]:

@@ -6,8 +6,7 @@ import numpy as np
 
 from textsift.arrays import Floats, Integers, bounds_of
 from textsift.data.examples import Columns, Inputs
-from textsift.model.model import Model
-from textsift.tasks.base import Scores
+from textsift.model.model import Model, scores_of
 from textsift.text.texts import Texts
 from textsift.text.tracing import locate_tokens
 
@@ -25,9 +24,7 @@ class Occlusion:
 
 def _log_odds(model: Model, inputs: Inputs, output: int, threads: int | None) -> Floats:
     """Among classes, that of the one against all the others."""
-    logits = Scores.joined(
-        model.in_pieces(lambda scores, _: scores, inputs, threads)
-    ).logits.astype(np.float64)
+    logits = scores_of(model, inputs, threads).logits.astype(np.float64)
     if model.task not in ("multiclass", "tagging"):
         return logits[:, output]
     return logits[:, output] - np.logaddexp.reduce(np.delete(logits, output, axis=1), axis=1)
@@ -59,9 +56,8 @@ def hide_words(
             *[text] * len(model.layout.features),
         ]
     )
-    scores = _log_odds(
-        model, Inputs(variants, _blanked_in_turn(row.columns, len(variants))), output, threads
-    )
+    inputs = Inputs(variants, _blanked_in_turn(row.columns, len(variants)))
+    scores = _log_odds(model, inputs, output, threads)
     lost = scores[0] - scores[1:]
     return Occlusion(
         float(scores[0]),

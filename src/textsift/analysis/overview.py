@@ -10,8 +10,7 @@ from textsift.analysis.result import Result
 from textsift.arrays import Floats
 from textsift.data.examples import Inputs
 from textsift.learners.additive import AdditiveScorer
-from textsift.model.model import Model
-from textsift.tasks.base import Scores
+from textsift.model.model import Model, scores_of
 from textsift.text.texts import Texts
 
 TOP = 10
@@ -68,11 +67,7 @@ def _telling(model: Model, top: int, threads: int | None) -> dict[Any, list[dict
     if not (words := [word for word in model.scorer.common_words()[:most] if word.strip()]):
         return {}
     bounds = np.arange(len(words) + 1) if model.layout.splitting else None
-    scores = Scores.joined(
-        model.in_pieces(
-            lambda scores, _: scores, Inputs(Texts.from_strings(words), bounds=bounds), threads
-        )
-    )
+    scores = scores_of(model, Inputs(Texts.from_strings(words), bounds=bounds), threads)
     values = model.head.apply(scores)
     strengths = _strengths(model, words, values)
     alone = model.rules.probabilities(values) if model.labels else np.c_[values, values]

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
+from textsift.analysis.groups import rows_by_value
 from textsift.analysis.result import Result
 from textsift.arrays import Array, Floats, Mask
 from textsift.data import values
@@ -18,8 +19,7 @@ from textsift.data.label_names import places_among
 from textsift.data.labels import read_labels
 from textsift.errors import TextsiftError, notify
 from textsift.model.correction import as_questions
-from textsift.model.model import Model
-from textsift.tasks.base import Scores
+from textsift.model.model import Model, scores_of
 from textsift.tasks.metrics import Z_95
 
 _MOST_CELLS = 1 << 22
@@ -103,7 +103,7 @@ def _tallies(
     threads: int | None,
 ) -> dict[str, _Tally]:
     inputs = reader.read(frame, done)
-    scores = Scores.joined(model.in_pieces(lambda scores, _: scores, inputs, threads))
+    scores = scores_of(model, inputs, threads)
     answers, unseen, others = _given(model, reader, frame, columns)
     shares = as_questions(model.rules, model.probabilities(scores))
     has_input = joined_text(frame, [*reader.text, *reader.features]).str.contains(r"\S").to_numpy()
@@ -116,8 +116,7 @@ def _tallies(
         "predicted": decided & open_,
     }
     labelled = answers.max(axis=1) >= 0
-    names, places = values.encode(joined_text(frame, [by] if by else []).str.strip_chars())
-    members = np.split(np.argsort(places, kind="stable"), np.cumsum(np.bincount(places))[:-1])
+    members = rows_by_value(joined_text(frame, [by] if by else []))
     return {
         name: _Tally(
             **{key: part[rows].sum(axis=0) for key, part in parts.items()},
@@ -125,16 +124,15 @@ def _tallies(
             labelled=int(labelled[rows].sum()),
             others=Counter(dict(zip(unseen, others[rows].sum(axis=0).tolist(), strict=True))),
         )
-        for name, rows in zip(names, members, strict=True)
+        for name, rows in members.items()
     }
 
 
 def _estimate(model: Model, tally: _Tally) -> dict[str, Any]:
     assert model.correction is not None
     several, open_rows = model.task == "multilabel", tally.predicted.sum(axis=1)
-    totals = np.maximum(
-        tally.given.sum(axis=1) + open_rows + (0 if several else tally.others.total()), 1
-    )[:, None]
+    other_rows = 0 if several else tally.others.total()
+    totals = np.maximum(tally.given.sum(axis=1) + open_rows + other_rows, 1)[:, None]
     raw, variances = model.correction.estimate(tally.probabilities, open_rows)
     shares = raw.clip(0)
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-12)

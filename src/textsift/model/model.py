@@ -213,3 +213,8 @@ class Model:
         content = self.to_bytes()
         with replacing(path) as file:
             file.write(content)
+
+
+def scores_of(model: Model, inputs: Inputs, threads: int | None) -> Scores:
+    """Before calibration, and for all the rows at once."""
+    return Scores.joined(model.in_pieces(lambda scores, _: scores, inputs, threads))

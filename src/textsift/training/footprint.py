@@ -63,7 +63,7 @@ class Budget:
         return self._room / (size * _PER_BYTE + answers * _PER_ANSWER + weights * _PER_WEIGHT)
 
     def sample_share(self, size: int, rows: int, outputs: int) -> float:
-        """Half of the room is for the sample's rows, and half for its `sample_weights`."""
+        """Half of the room is for the sample's rows, and half for the weights fitted to it."""
         fitting = self._room / 2 / (size * _PER_BYTE + rows * outputs * _PER_ANSWER)
         return min(fitting, _LARGEST_SAMPLE / size, 1.0)
 
