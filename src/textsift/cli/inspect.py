@@ -15,9 +15,10 @@ from textsift.cli.options import (
     ReportFile,
     general,
     passing_on,
+    set_options,
     writing,
 )
-from textsift.cli.train import OPTIONS, SOME_FOLDS, set_options
+from textsift.cli.train import OPTIONS, SOME_FOLDS
 
 
 @passing_on(COMMON | LABELS)

@@ -99,6 +99,24 @@ def thresholds(given: Many) -> dict[Any, Any]:
     return {label: value for label, _, value in parts}
 
 
+def pairs(settings: list[str] | None, option: str) -> list[tuple[str, str]]:
+    parts = [setting.partition("=") for setting in settings or []]
+    for name, equals, _ in parts:
+        if not equals:
+            raise TextsiftError(f"{option} takes KEY=VALUE, such as C=0.5, not {quoted(name)}.")
+    return [(name.strip(), value.strip()) for name, _, value in parts]
+
+
+def set_options(settings: list[str] | None) -> dict[str, str]:
+    options: dict[str, str] = {}
+    for name, value in pairs(settings, "--set"):
+        if options.setdefault(name, value) != value:
+            raise TextsiftError(
+                f"--set gives {quoted(name)} two values. Keep one, or try both with tune --grid."
+            )
+    return options
+
+
 def passing_on(options: Mapping[str, Any]) -> Callable[[Command], Command]:
     """Give a command these options, which it receives as keyword arguments for its function."""
 

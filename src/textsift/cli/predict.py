@@ -52,6 +52,12 @@ def typed_rows(typed: list[str], layout: "Layout") -> dict[str, list[str]]:
     return {column: [cells.get(column.casefold(), "")] for column in columns}
 
 
+def _looks_like_a_text(data: str) -> bool:
+    """Three words or more, which are neither a file nor like the name of one."""
+    like_a_path = re.search(r"[/\\*]|\.\w+$", data)
+    return data.count(" ") > 1 and not like_a_path and not os.path.exists(data)
+
+
 def _save(results: "Results", write: Callable[["Results"], int]) -> int:
     rows = 0
     with progress_bar("Predicting") as progress:
@@ -78,12 +84,8 @@ def _print(results: "Results", as_json: bool, readable: bool) -> None:
         )
         count = 0
         for count, row in enumerate(rows, 1):
-            print(
-                ", " if count > 1 else '{"results": [',
-                to_json(row, ascii_only=True),
-                sep="",
-                end="",
-            )
+            lead = ", " if count > 1 else '{"results": ['
+            print(lead, to_json(row, ascii_only=True), sep="", end="")
         print("" if count else '{"results": [', f'], "rows": {count}}}', sep="")
     elif readable and (tagged := results.tagged):
         show(table for frame in results.batches for table in token_tables(frame, tagged))
@@ -142,12 +144,7 @@ def predict(
     """Label a file, standard input or one text. Rows go to the screen, a pipe or -o."""
     if typed and data is not None:
         raise TextsiftError("Give either DATA or --input, not both.")
-    if (
-        data is not None
-        and data.count(" ") > 1
-        and not re.search(r"[/\\*]|\.\w+$", data)
-        and not os.path.exists(data)
-    ):
+    if data is not None and _looks_like_a_text(data):
         raise TextsiftError(f"There is no file {quoted(data)}. If that is the text, give --input.")
     if not typed and data is None and sys.stdin.isatty():
         raise TextsiftError('There is nothing to label. Name a file, or give --input "a text".')

@@ -20,10 +20,11 @@ from textsift.cli.options import (
     ReportFile,
     large,
     passing_on,
+    set_options,
     training,
     writing,
 )
-from textsift.errors import TextsiftError, quoted
+from textsift.errors import TextsiftError
 
 _DEFAULT_OUTPUT = "model.sift"
 _TRAINING = {
@@ -56,24 +57,6 @@ _TRAINING = {
 }
 OPTIONS = _TRAINING | COMMON | LABELS | FEATURES
 SOME_FOLDS = Annotated[int | None, training("--folds K", "7 by default.")]
-
-
-def pairs(settings: list[str] | None, option: str) -> list[tuple[str, str]]:
-    parts = [setting.partition("=") for setting in settings or []]
-    for name, equals, _ in parts:
-        if not equals:
-            raise TextsiftError(f"{option} takes KEY=VALUE, such as C=0.5, not {quoted(name)}.")
-    return [(name.strip(), value.strip()) for name, _, value in parts]
-
-
-def set_options(settings: list[str] | None) -> dict[str, str]:
-    options: dict[str, str] = {}
-    for name, value in pairs(settings, "--set"):
-        if options.setdefault(name, value) != value:
-            raise TextsiftError(
-                f"--set gives {quoted(name)} two values. Keep one, or try both with tune --grid."
-            )
-    return options
 
 
 def run_training(

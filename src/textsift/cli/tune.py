@@ -3,8 +3,8 @@
 from typing import Annotated, Any
 
 import textsift
-from textsift.cli.options import Data, Many, One, passing_on, training
-from textsift.cli.train import OPTIONS, SOME_FOLDS, pairs, run_training
+from textsift.cli.options import Data, Many, One, pairs, passing_on, training
+from textsift.cli.train import OPTIONS, SOME_FOLDS, run_training
 
 _METRIC = Annotated[One, training("--metric NAME", "What to rank by. Default: log_loss or rmse.")]
 
@@ -31,8 +31,7 @@ def tune(
         )
 
     def search(**shared: Any) -> dict[str, Any]:
-        return textsift.tune(
-            data, model=model, grid=values, time_limit=time_limit, **shared
-        ).to_dict()
+        found = textsift.tune(data, model=model, grid=values, time_limit=time_limit, **shared)
+        return found.to_dict()
 
     run_training(search, **arguments)
