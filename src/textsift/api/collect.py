@@ -91,13 +91,15 @@ def collect(
         except LimitReached as reason:
             stopped = str(reason)
         except (TextsiftError, KeyboardInterrupt, SystemExit):
-            if kept := len((harvest := gather(ids, reviews, journal)).table):
+            harvest = gather(ids, reviews, journal)
+            if kept := len(harvest.table):
                 _save(harvest, file, journal)
                 notify(f"Stopped with {counted(kept, 'review')} in {file.path}. {_RESUME}")
             elif harvest.found or harvest.unknown:
                 notify(f"Stopped before the first review. {_RESUME}")
             raise
-        _save(harvest := gather(ids, reviews, journal), file, journal)
+        harvest = gather(ids, reviews, journal)
+        _save(harvest, file, journal)
     if stopped:
         notify(f"{stopped} Run the same command again later to resume.")
     return Collection(

@@ -39,12 +39,10 @@ def _without_labels(
         "file": table.found,
         "columns": {"text": text, "label": [], "id": None},
         "skipped": skipped,
+        "task": None,
+        "labels": {},
     }
-    return (
-        frame.filter(kept),
-        Inputs(Texts.from_series(strings.filter(kept))),
-        found | {"task": None, "labels": {}},
-    )
+    return frame.filter(kept), Inputs(Texts.from_series(strings.filter(kept))), found
 
 
 def _read(
@@ -68,6 +66,12 @@ def _read(
             raise
         notify(f"{table.name} has no column that looks like a label. To name one, give --label.")
         return table, None
+
+
+def _gaps(missing: object) -> list[str]:
+    if missing is None:
+        return []
+    return list(map(str, missing)) if isinstance(missing, list | tuple) else [str(missing)]
 
 
 def explore(
@@ -100,7 +104,7 @@ def explore(
     check_report(report, table.paths)
     if dataset is None:
         named = normalised(arguments, DataArguments).get("text", ())
-        (frame, inputs, found) = _without_labels(table, named, trend is None)
+        frame, inputs, found = _without_labels(table, named, trend is None)
         examples = None
         rates = {}
     else:
@@ -123,14 +127,8 @@ def explore(
     if by is not None:
         found["by"] = groups.groups_by(frame, table.require(by, "--by"), others, rates, min_rows)
     if trend is not None:
-        gaps = (
-            [] if missing is None else missing if isinstance(missing, list | tuple) else [missing]
-        )
-        found["trend"] = groups.trend(
-            table,
-            frame,
-            [table.require(str(name), "--trend") for name in trend],
-            list(map(str, gaps)),
-        )
-    save_report(result := Exploration(found), report)
+        names = [table.require(str(name), "--trend") for name in trend]
+        found["trend"] = groups.trend(table, frame, names, _gaps(missing))
+    result = Exploration(found)
+    save_report(result, report)
     return result

@@ -54,14 +54,13 @@ class Placed:
 
 def _obstacle(models: Sequence[Any], roles: Roles) -> str | None:
     """What cannot be streamed, as far as the options tell."""
-    others = [model for model in models if not family_named(model).streams]
-    found = {
-        f"the model {others and others[0]!r}": bool(others),
-        "tagging": roles.task == "tagging",
-        "--feature": bool(roles.feature or roles.category),
-        "--date": bool(roles.date),
-    }
-    return next((name for name in found if found[name]), None)
+    if others := [model for model in models if not family_named(model).streams]:
+        return f"the model {others[0]!r}"
+    if roles.task == "tagging":
+        return "tagging"
+    if roles.feature or roles.category:
+        return "--feature"
+    return "--date" if roles.date else None
 
 
 def _cannot_stream(obstacle: str) -> TextsiftError:
@@ -75,7 +74,8 @@ def _cannot_stream(obstacle: str) -> TextsiftError:
 def _in_memory(table: Table, unread: Unread) -> Dataset | None:
     """None if it would not fit, but could be streamed."""
     machine = Budget.of_machine()
-    if (loaded := table if table.tokens else table.fits(machine.largest_table)) is None:
+    loaded = table if table.tokens else table.fits(machine.largest_table)
+    if loaded is None:
         return None
     dataset = settled(loaded, unread.roles, unread.literal)
     size = size_of(dataset.table.collect())

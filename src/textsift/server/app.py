@@ -58,7 +58,8 @@ async def _body(request: Request, limit: int) -> bytes:
     parts, size = [], 0
     async for part in request.stream():
         parts.append(part)
-        if (size := size + len(part)) > limit:
+        size += len(part)
+        if size > limit:
             raise too_large
     return b"".join(parts)
 
@@ -71,10 +72,8 @@ def _parsed(kind: type[Asked], body: bytes, limit: int) -> Asked:
         where = ".".join(
             str(part)[:60] for part in first["loc"] if isinstance(part, int) or "[" not in part
         )
-        raise HTTPException(
-            400 if first["type"] == "json_invalid" else 422,
-            f"{where or 'The body'}: {first['msg']}.",
-        ) from None
+        status = 400 if first["type"] == "json_invalid" else 422
+        raise HTTPException(status, f"{where or 'The body'}: {first['msg']}.") from None
     if len(asked.given) > limit:
         raise HTTPException(
             413,

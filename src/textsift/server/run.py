@@ -98,13 +98,15 @@ def serve(
         "server_header": False,
         "timeout_graceful_shutdown": _GRACE_SECONDS,
     }
-    notify(f"Serving at http://{f'[{host}]' if ':' in host else host}:{port}/ until Ctrl-C.")
+    address = f"[{host}]" if ":" in host else host
+    notify(f"Serving at http://{address}:{port}/ until Ctrl-C.")
     if workers == 1:
         with _without_notices():
             return uvicorn.run(app, **options)
     with tempfile.TemporaryDirectory(prefix="textsift-") as folder:
         # A worker that is restarted must get this model, whatever has become of its file.
-        loaded.save(path := Path(folder, "model.sift"))
+        path = Path(folder, "model.sift")
+        loaded.save(path)
         del app, loaded
         shared = {
             "model": str(path),

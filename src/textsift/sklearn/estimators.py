@@ -110,14 +110,15 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         self.seed, self.threads = seed, threads
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        check_classification_targets(y := _given(y, self))
+        y = _given(y, self)
+        check_classification_targets(y)
         if type_of_target(y) == "multilabel-indicator":
             self.classes_: Array = np.arange(np.shape(y)[1])
-            self._fit(
-                X, (np.asarray(y) == max(np.max(y), 1)).astype(np.int8), "multilabel", sample_weight
-            )
+            flags = (np.asarray(y) == max(np.max(y), 1)).astype(np.int8)
+            self._fit(X, flags, "multilabel", sample_weight)
         else:
-            self.classes_ = np.unique(y := column_or_1d(y, warn=True))
+            y = column_or_1d(y, warn=True)
+            self.classes_ = np.unique(y)
             task = "binary" if len(self.classes_) == 2 else "multiclass"
             self._fit(X, y, task, sample_weight)
         return self
@@ -135,9 +136,8 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         """A column for each of `classes_`. One that no usable row had gets 0."""
         found = self._answer("predict_proba", X)
         shares = np.zeros((len(found), len(self.classes_)))
-        shares[
-            :, np.searchsorted(self.classes_, np.array(self.model_.labels, self.classes_.dtype))
-        ] = found
+        labels = np.array(self.model_.labels, self.classes_.dtype)
+        shares[:, np.searchsorted(self.classes_, labels)] = found
         return shares
 
     def predict_log_proba(self, X: Any) -> Floats:
@@ -170,12 +170,8 @@ class TextRegressor(RegressorMixin, _TextEstimator):
         self.seed, self.threads = seed, threads
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self._fit(
-            X,
-            column_or_1d(_given(y, self), dtype=np.float64, warn=True),
-            "regression",
-            sample_weight,
-        )
+        amounts = column_or_1d(_given(y, self), dtype=np.float64, warn=True)
+        self._fit(X, amounts, "regression", sample_weight)
         return self
 
     def predict(self, X: Any) -> Floats:

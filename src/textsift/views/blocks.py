@@ -145,8 +145,10 @@ def ranges(name: str, counted: str, histogram: Report) -> Grid:
 def cell(value: object, width: int = 200) -> str:
     if isinstance(value, float):
         return figure(value)
-    text = ", ".join(map(str, value)) or "(none)" if isinstance(value, list) else str(value)
-    return "" if value is None else text if len(text) <= width else f"{text[: width - 1]}…"
+    if value is None:
+        return ""
+    text = (", ".join(map(str, value)) or "(none)") if isinstance(value, list) else str(value)
+    return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
 def figure(value: float | None) -> str:

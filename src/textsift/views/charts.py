@@ -63,9 +63,10 @@ def chart_uri(chart: Chart) -> str:
         figure = Figure((4.6, 4.0 if chart.below else 3.2))
         heights = [4, 1] if chart.below else [1]
         margins = {"left": 0.13, "right": 0.96, "top": 0.96, "bottom": 0.09, "hspace": 0.1}
-        main, *strip = figure.subplots(
+        grid = figure.subplots(
             len(heights), squeeze=False, sharex=True, height_ratios=heights, gridspec_kw=margins
-        )[:, 0]
+        )
+        main, *strip = grid[:, 0]
         for axes, own in zip((main, *strip), (chart.series, chart.below), strict=False):
             for series in own:
                 _draw(axes, series)
@@ -82,9 +83,7 @@ def chart_uri(chart: Chart) -> str:
             main.yaxis.set_major_formatter(
                 lambda value, _: f"{value:g}" if value < 1000 else f"{value / 1000:g}k"
             )
-        figure.savefig(
-            image := io.BytesIO(),
-            format="svg",
-            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
-        )
+        image = io.BytesIO()
+        no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(image, format="svg", metadata=no_metadata)
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-from textsift.views.blocks import (
-    Report,
-    some,
-)
+from textsift.views.blocks import Report, some
 
 
 def row_noun(report: Report) -> str:
@@ -46,10 +43,8 @@ def data_lines(report: Report) -> Iterator[tuple[str, str]]:
         yield "Columns", "  ".join(roles)
     skipped = sum(report["skipped"].values())
     rows = f"{report['rows']:,}" + (f" ({skipped:,} more skipped)" if skipped else "")
-    yield (
-        f"{row_noun(report).title()}s",
-        rows + (f", with {report['tokens']:,} tokens" if "tokens" in report else ""),
-    )
+    tokens = f", with {report['tokens']:,} tokens" if "tokens" in report else ""
+    yield f"{row_noun(report).title()}s", rows + tokens
     if spans := report.get("spans"):
         yield (
             "Spans",

@@ -35,11 +35,9 @@ def _side(report: Report, sign: int) -> Grid:
 
 
 def explanation_summary(report: Report) -> Iterator[Block]:
-    lines = (
-        [("Token", f"{token['text']} (number {token['place']})")]
-        if (token := report["token"])
-        else []
-    )
+    lines = []
+    if token := report["token"]:
+        lines.append(("Token", f"{token['text']} (number {token['place']})"))
     lines.append(("Prediction", cell(report["prediction"])))
     if report["label"] is not None:
         lines.append(("Probability", f"{report['probability']:.4f} for {report['label']}"))
@@ -69,39 +67,22 @@ def explanation_summary(report: Report) -> Iterator[Block]:
         yield f"Bias {report['bias']:+.4f} and {total} make the score, {figure(report['score'])}."
 
 
+def _telling_words(label: object, words: list[Report], name: str) -> Grid:
+    """`name` is that of the figure to show beside each word."""
+    rows = [(_UNSPACED.sub("", word["text"]), figure(word[name])) for word in words]
+    return Grid.of((label, name), rows)
+
+
 def learned_sections(learned: Report) -> Iterator[Block]:
     if features := learned["features"]:
         yield Heading("Telling words", "Each with what the model makes of it alone.")
         name = "prediction" if learned["task"] == "regression" else "probability"
-        yield Cards(
-            [
-                (
-                    "",
-                    [
-                        Grid.of(
-                            (label, name),
-                            [
-                                (_UNSPACED.sub("", word["text"]), figure(word[name]))
-                                for word in words
-                            ],
-                        ),
-                        "",
-                    ],
-                )
-                for label, words in features.items()
-                if words
-            ]
-        )
+        tables = [_telling_words(label, words, name) for label, words in features.items() if words]
+        yield Cards([("", [table, ""]) for table in tables])
     if learned["weights"]:
+        note = "The counts are on a logarithmic scale."
         yield charts(
-            bars(
-                "Weights",
-                "weight",
-                "features",
-                learned["weights"],
-                log_y=True,
-                note="The counts are on a logarithmic scale.",
-            )
+            bars("Weights", "weight", "features", learned["weights"], log_y=True, note=note)
         )
     if layers := learned["layers"]:
         yield Heading(

@@ -103,9 +103,10 @@ def _groups(by: Report) -> Iterator[Block]:
     yield ""
     labels = list(by["largest"][0]["rates"])[:3]
     usual = [group["usual"] for group in by["largest"]]
-    others = [name for name in usual[0] if 2 * sum(bool(own[name]) for own in usual) > len(usual)][
-        :6
+    mostly_usual = [
+        name for name in usual[0] if 2 * sum(bool(own[name]) for own in usual) > len(usual)
     ]
+    others = mostly_usual[:6]
     rows = [
         (
             cell(group["value"], 60),
@@ -153,14 +154,8 @@ def _trend(trend: Report) -> Iterator[Block]:
         "fitted line",
         colour=2,
     )
-    yield charts(
-        Chart(
-            "",
-            trend["x"],
-            trend["y"],
-            [Series("dots", **trend["points"]), Series("line", x, y, "mean", colour=1), line],
-        )
-    )
+    series = [Series("dots", **trend["points"]), Series("line", x, y, "mean", colour=1), line]
+    yield charts(Chart("", trend["x"], trend["y"], series))
     yield ""
     step = -(-len(means) // _MEANS_PRINTED)
     parts = [means[start : start + step] for start in range(0, len(means), step)]

@@ -81,16 +81,11 @@ def audit_summary(report: Report) -> Iterator[Block]:
         )
         for one in report["giveaways"]
     ]
-    yield (
-        Grid.of(
-            ("token", "label", "rows", "of the label's rows", "right"),
-            rows,
-            left=2,
-            cut="{} strongest, of {:,}",
-        )
-        if rows
-        else "None."
-    )
+    if rows:
+        header = ("token", "label", "rows", "of the label's rows", "right")
+        yield Grid.of(header, rows, left=2, cut="{} strongest, of {:,}")
+    else:
+        yield "None."
 
 
 def comparison_summary(report: Report) -> Iterator[Block]:

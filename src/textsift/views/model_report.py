@@ -78,9 +78,10 @@ def _history(history: list[Report]) -> Iterator[Block]:
     def lines(keys: tuple[str, ...]) -> list[Series]:
         found = []
         for (colour, key), network in product(enumerate(keys), networks):
-            if own := [
+            own = [
                 epoch for epoch in history if key in epoch and epoch.get("network", 1) == network
-            ]:
+            ]
+            if own:
                 name = key.replace("_", " ") if network == networks[0] else None
                 x, y = ([epoch[axis] for epoch in own] for axis in ("epoch", key))
                 found.append(Series("line", x, y, name, colour=colour))
@@ -246,8 +247,6 @@ def _provenance(report: Report, trained: Report) -> Iterator[tuple[str, str]]:
     options = [
         f"--seed {trained['seed']}",
         f"--metric {trained['metric']}" if trained["metric"] else "",
-    ]
-    options += [
         "--balance" * trained["balanced"],
         f"--max-size {trained['max_bytes']}" if trained["max_bytes"] else "",
     ]

@@ -36,13 +36,10 @@ def outcome_blocks(found: Report, rows: str) -> Iterator[Block]:
 
 
 def promise_blocks(promise: Report) -> Iterator[Block]:
-    subject = (
-        "the answers kept"
-        if "labels" not in promise
-        else "each label"
-        if len(promise["labels"]) > 1
-        else next(iter(promise["labels"]))
-    )
+    if "labels" not in promise:
+        subject = "the answers kept"
+    else:
+        subject = "each label" if len(promise["labels"]) > 1 else next(iter(promise["labels"]))
     targets = " and ".join(
         f"{name} {promise[name]:g}" for name in ("precision", "recall") if promise[name]
     )
@@ -60,9 +57,8 @@ def promise_blocks(promise: Report) -> Iterator[Block]:
     if promise.get("threshold") is not None:
         yield f"An answer is kept if its confidence is over {promise['threshold']:.4f}."
     yield from outcome_blocks(promise, f"the {promise['rows']:,} rows set aside")
-    if promise["precision"] and (
-        curves := [curve for curve in promise.get("curves", ()) if curve["coverage"]][:_MOST_CURVES]
-    ):
+    curves = [curve for curve in promise.get("curves", ()) if curve["coverage"]][:_MOST_CURVES]
+    if promise["precision"] and curves:
         widest = max(curve["coverage"][-1] for curve in curves)
         lines = [
             Series("line", curve["coverage"], curve["precision"], curve["label"], colour=at)
@@ -70,12 +66,5 @@ def promise_blocks(promise: Report) -> Iterator[Block]:
         ]
         target = Series("guide", (0, widest), (promise["precision"],) * 2)
         x = "predictions for each true one" if "labels" in promise else "share of rows kept"
-        yield charts(
-            Chart(
-                "Precision against coverage",
-                x,
-                "precision",
-                [target, *lines],
-                "The dashed line is the target.",
-            )
-        )
+        note = "The dashed line is the target."
+        yield charts(Chart("Precision against coverage", x, "precision", [target, *lines], note))

@@ -40,9 +40,10 @@ def shares_summary(report: Report) -> Iterator[Block]:
         bars=scaled([report["shares"][label] for label in labels]),
     )
     if groups := report["groups"]:
-        shown = [
+        in_all = [
             label for label in labels if all(label in own["shares"] for own in groups.values())
-        ][:4]
+        ]
+        shown = in_all[:4]
         cells = [
             (
                 name or "(blank)",

@@ -54,11 +54,8 @@ def training_lines(report: Report) -> Iterator[tuple[str, str]]:
         )
     if history := report.get("history"):
         first = [epoch for epoch in history if epoch.get("network", 1) == 1]
-        others = (
-            f", for the first of {count} networks"
-            if (count := report.get("networks", 1)) > 1
-            else ""
-        )
+        networks = report.get("networks", 1)
+        others = f", for the first of {networks} networks" if networks > 1 else ""
         yield "Epochs", f"{report['epochs']} kept, of {len(first)} run{others}"
     if "cut_share" in report:
         yield "Cut", f"{report['cut_share']:.1%} of the texts, at max_length"
@@ -108,6 +105,14 @@ def member_table(report: Report) -> Iterator[Block]:
     yield Grid.of(("member", "weight", *names, "seconds"), rows)
 
 
+def _figures(result: Report) -> tuple[str, ...]:
+    """A candidate's mean, spread, score on training rows and seconds."""
+    if "error" in result:
+        return "failed", "", "", ""
+    scores = (figure(result[key]) for key in ("mean", "spread", "train"))
+    return *scores, f"{result['seconds']:.2f}"
+
+
 def ranking_table(report: Report) -> Iterator[Block]:
     results = report["results"]
     names = list(dict.fromkeys(name for result in results for name in result["options"]))
@@ -116,14 +121,7 @@ def ranking_table(report: Report) -> Iterator[Block]:
             result["rank"],
             result["model"],
             *(result["options"].get(name, "") for name in names),
-            *(
-                ("failed", "", "", "")
-                if "error" in result
-                else (
-                    *(figure(result[key]) for key in ("mean", "spread", "train")),
-                    f"{result['seconds']:.2f}",
-                )
-            ),
+            *_figures(result),
         )
         for result in results
     ]
