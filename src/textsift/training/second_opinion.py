@@ -23,8 +23,9 @@ def second_opinion(rows: Rows, candidate: Candidate, workers: Workers) -> Judged
     trials = fold_trials(choice, folds)
     for stage in ("Judging the labels", "Judging them again"):
         workers.begin(stage)
-        outcomes = learner.fit(rows.targets, trials, None)
-        held_out = OutOfFold.of([outcome.scores for outcome in outcomes], rows, folds)
+        held_out = OutOfFold.of(
+            [one.scores for one in learner.fit(rows.targets, trials, None)], rows, folds
+        )
         answered = fit_head(rows, held_out, True, workers)[1]
         doubts = rows.task.doubts(answered.values, answered.decisions, answered.truth)
         trusted = np.ones(len(rows), np.bool_)
