@@ -1,5 +1,6 @@
 """How the program starts and ends. It imports the rest only once it can be interrupted."""
 
+import atexit
 import gc
 import io
 import os
@@ -53,4 +54,5 @@ def main() -> None:
     with ending_on_signals():
         _prepare_streams()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # Or Python's last search takes a quarter of a second.
         _run()

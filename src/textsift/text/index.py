@@ -10,6 +10,7 @@ commonest, and together in a few pages they stay in the processor's caches.
 import numpy as np
 
 from textsift.arrays import Array, Integers, Keys
+from textsift.runtime.bytes import lowest_bit
 from textsift.runtime.jit import kernel, signed, subkernel
 from textsift.runtime.lanes import prefetch
 from textsift.runtime.workers import Workers
@@ -65,6 +66,26 @@ def _glance(slots: Keys, key: np.uint64, shift: np.uint64) -> int:
 
 
 @subkernel
+def _settle(slots: Keys, shift: np.uint64, keys: Keys, count: int, numbers: Integers) -> None:
+    """Probe for up to 64 keys in step. A branch on each slot would be guessed wrong too often."""
+    one, mask = np.uint64(1), ~np.uint64(0) >> shift
+    waiting = step = np.uint64(0)
+    for position in range(np.uint64(count)):
+        waiting |= np.uint64(numbers[position] == _UNSETTLED) << position
+    while waiting:
+        left = waiting
+        while left:
+            at = lowest_bit(left)
+            left &= left - one
+            key = keys[at]
+            slot = slots[(key >> shift) + step & mask]
+            own = slot >> _HALF == key & _LOW_HALF
+            numbers[at] = signed(slot & _LOW_HALF) | signed(own & (slot != 0)) - 1
+            waiting ^= np.uint64(own | (slot == 0)) << at
+        step += one
+
+
+@subkernel
 def look_up(slots: Keys, shift: np.uint64, keys: Keys, count: int, numbers: Integers) -> None:
     """Write the numbers of keys[:count], with -1 for a key that the table lacks."""
     front = np.uint64(1) << np.uint64(64) - shift
@@ -77,10 +98,8 @@ def look_up(slots: Keys, shift: np.uint64, keys: Keys, count: int, numbers: Inte
             number = _glance(slots[front:], key, _FRONT_SHIFT)
             numbers[np.uint64(position)] = number if number >= 0 else _UNSETTLED
             prefetch(slots, key >> shift & np.uint64(number >> 63))
-    for position in range(count):
-        if numbers[np.uint64(position)] == _UNSETTLED:
-            slot = slots[_probe(slots, shift, keys[np.uint64(position)])]
-            numbers[np.uint64(position)] = signed(slot & _LOW_HALF) - (slot == 0)
+    for start in range(0, count, 64):
+        _settle(slots, shift, keys[start:], min(count - start, 64), numbers[start:])
 
 
 @kernel
