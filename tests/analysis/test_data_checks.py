@@ -148,3 +148,13 @@ def test_the_paired_interval_is_a_paired_bootstraps_and_the_changed_rows_are_lis
     assert sorted(found.changed["row"]) == (np.flatnonzero(a != b) + 1).tolist()
     with pytest.raises(textsift.TextsiftError, match="different tasks"):
         textsift.compare(models[0], trained("regression"), texts, labels)
+
+
+def test_a_group_that_nobody_coded_for_a_label_has_no_rate_of_it():
+    flags = {"spam": [1, 0, 1, 0], "rude": [1, 0, None, None], "team": list("aabb")}
+    rows = pl.DataFrame({"text": [f"some text {row}" for row in range(4)], **flags})
+    found = textsift.explore(rows, label=["spam", "rude"], by="team")
+    by = found.to_dict()["by"]
+    assert [group["rates"]["rude"] for group in by["largest"]] == [0.5, None]
+    assert by["rates"]["rude"]["min"] == 0.5
+    assert "rude" in str(found)

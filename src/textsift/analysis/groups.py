@@ -70,7 +70,7 @@ def groups_by(
         given = filled & ~np.isnan(own)
         sums = np.bincount(places[given], own[given], len(names))
         counts = np.bincount(places[given], minlength=len(names))
-        means[label] = sums / np.maximum(counts, 1)
+        means[label] = sums / np.where(counts, counts, np.nan)
     largest = [
         {
             "value": names[group],
@@ -78,18 +78,18 @@ def groups_by(
             "usual": {
                 name: _usual(frame[name].filter(places == group)) for name in others if name != by
             },
-            "rates": {label: float(mean[group]) for label, mean in means.items()},
+            "rates": {
+                label: None if np.isnan(mean[group]) else float(mean[group])
+                for label, mean in means.items()
+            },
         }
         for group in np.argsort(-sizes, kind="stable")[:_LARGEST]
     ]
-    shares = all(((mean >= 0) & (mean <= 1)).all() for mean in means.values())
+    shares = not any(((mean < 0) | (mean > 1)).any() for mean in means.values())
     spreads = {
-        label: {
-            **spread(mean[large]),
-            "histogram": histogram(mean[large], 20, (0, 1) if shares else None),
-        }
+        label: {**spread(known), "histogram": histogram(known, 20, (0, 1) if shares else None)}
         for label, mean in means.items()
-        if large.any()
+        if len(known := mean[large & ~np.isnan(mean)])
     }
     return {
         "column": by,

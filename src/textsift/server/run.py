@@ -89,6 +89,8 @@ def serve(
     if min(workers, limits.batch, limits.body) < 1:
         raise TextsiftError("--workers, --max-batch and --max-body must each be 1 or more.")
     loaded, port = opened(model, device), _free_port(host, port)
+    if workers > 1 and loaded.head.thresholds:
+        raise TextsiftError("Thresholds do not reach other workers. Send them with each request.")
     app = create_app(loaded, limits, token, threads)
     options: dict[str, Any] = {
         "host": host,
