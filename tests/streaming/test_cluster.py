@@ -152,7 +152,7 @@ def test_copies_on_two_workers_merge_into_as_good_a_model_though_one_is_killed(
 
 def test_tune_finds_what_one_machine_does(dask, tmp_path):
     frame("binary", mislabelled=0.4).write_csv(path := tmp_path / "a.csv")
-    given = {"model": ["nb", "logistic"], "grid": {"alpha": [0.1, 30], "ngrams": [1, 2]}}
+    given = {"model": ["nb", "logistic"], "grid": {"alpha": [3, 4, 5], "ngrams": [1, 2]}}
     spread = textsift.tune(path, cluster=dask.client, **given)
     alone = textsift.tune(path, **given)
     for found in (spread, alone):

@@ -50,6 +50,8 @@ class Placed:
     """To be called where the work runs. If the data is `streamed`, this is only its sample."""
     executor: Executor
     streamed: Streamed | None = None
+    folder: Path | None = None
+    """Scratch space, for data that was shuffled and then found to fit in memory."""
 
 
 def _obstacle(models: Sequence[Any], roles: Roles) -> str | None:
@@ -144,7 +146,8 @@ def placed(
         if sample.whole:
             if scale.bounded:
                 notify(f"All the rows fit in {budget}, so they are fitted together in memory.")
-            yield Placed(partial(_whole, sample) if executor.remote else sample.dataset, executor)
+            dataset = partial(_whole, sample) if executor.remote else sample.dataset
+            yield Placed(dataset, executor, folder=folder)
             return
         if obstacle or sample.roles.task == "tagging":
             raise _cannot_stream(obstacle or "tagging")

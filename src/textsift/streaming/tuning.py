@@ -5,20 +5,23 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, Generic
 
 import numpy as np
 
 from textsift.arrays import Integers
 from textsift.data.dataset import Dataset
+from textsift.data.destination import replacing
 from textsift.runtime.workers import Workers
 from textsift.streaming.executors import Executor, Result, once
 from textsift.streaming.training import Streamed, Wrap, train_streamed
 from textsift.training.grid import combinations, usual_models
+from textsift.training.heads import Answered
 from textsift.training.models import Candidate, model_for
 from textsift.training.settings import Settings
 from textsift.training.train import Order, Trained, assemble, prepare
-from textsift.training.tune import Contest, Tried, by_reading, finalists, fit_best, ranked, try_out
+from textsift.training.tune import Contest, Tried, by_reading, fit_best, ranked, try_out
 
 Entry = tuple[str, dict[str, Any]]
 """A model, and its values from the grid."""
@@ -61,24 +64,44 @@ class Found(Generic[Result]):
     fold_of: Integers
 
 
-def _share(
-    search: Search, parts: int, part: int, workers: Workers
-) -> tuple[str, list[Entry], list[Tried]]:
+@dataclass(frozen=True)
+class _Share:
+    metric: str
+    entries: list[Entry]
+    tried: list[Tried]
+    unbiased: dict[int, tuple[float, Path]]
+    """As in a `Contest`, but the answers are in files, since they grow with the rows."""
+
+
+def _share(search: Search, folder: Path | None, parts: int, part: int, workers: Workers) -> _Share:
     """Candidates with the same features take about as long, so they are dealt round."""
     dataset = search.dataset()
     candidates, entries = search.candidates(dataset.task)
     numbers = np.concatenate(by_reading(candidates, range(len(candidates))))
     contest = search.contest(dataset, numbers[part::parts].tolist(), search.end, workers)
-    return contest.metric, entries, contest.tried
+    unbiased = {}
+    if folder is not None:
+        for fold, (merit, answered) in contest.unbiased.items():
+            with replacing(path := folder / f"answers-{part}-{fold}", durable=False) as file:
+                np.savez(file, **vars(answered))
+            unbiased[fold] = merit, path
+    return _Share(contest.metric, entries, contest.tried, unbiased)
 
 
 def _final(
-    search: Search, earlier: list[Tried], metric: str, wrap: Wrap[Result], workers: Workers
+    search: Search, shares: Sequence[_Share], wrap: Wrap[Result], workers: Workers
 ) -> Found[Result]:
+    """After `shares`, only their best is tried again. Without any, this is the whole search."""
     dataset = search.dataset()
     _, entries = search.candidates(dataset.task)
-    entrants = finalists(earlier, metric) if earlier else range(len(entries))
+    earlier = _ranked(shares) if shares else []
+    entrants = [earlier[0].number] if earlier else range(len(entries))
     contest = search.contest(dataset, entrants, math.inf if earlier else search.end, workers)
+    for share in shares:
+        for fold, (merit, path) in share.unbiased.items():
+            if merit > contest.unbiased[fold][0]:
+                with np.load(path) as arrays:
+                    contest.unbiased[fold] = merit, Answered(**arrays)
     tuned = fit_best(contest)
     trained = Trained(dataset, assemble(dataset, contest.rows, tuned.fitted), tuned.fitted)
     return Found(
@@ -86,17 +109,24 @@ def _final(
     )
 
 
+def _ranked(shares: Sequence[_Share]) -> list[Tried]:
+    return ranked((own for share in shares for own in share.tried), shares[0].metric)
+
+
 def run_search(
-    search: Search, streamed: Streamed | None, wrap: Wrap[Result], executor: Executor
+    search: Search,
+    streamed: Streamed | None,
+    folder: Path | None,
+    wrap: Wrap[Result],
+    executor: Executor,
 ) -> Found[Result]:
-    """Streamed data is searched on its sample."""
+    """Streamed data is searched on its sample. Other data, if spread, needs a scratch `folder`."""
     if (width := executor.width) == 1 and streamed is None:
-        return once(executor, "Trying", partial(_final, search, [], "", wrap))
-    shares = executor.map("Trying", partial(_share, search, width), range(width))
-    metric, entries, _ = shares[0]
-    tried = ranked((own for _, _, part in shares for own in part), metric)
+        return once(executor, "Trying", partial(_final, search, [], wrap))
+    shares = executor.map("Trying", partial(_share, search, folder, width), range(width))
     if streamed is None:
-        return once(executor, "Fitting the best", partial(_final, search, tried, metric, wrap))
+        return once(executor, "Fitting the best", partial(_final, search, shares, wrap))
+    metric, entries, tried = shares[0].metric, shares[0].entries, _ranked(shares)
     model, values = entries[tried[0].number]
     order = Order(model, {**search.options, **values}, search.settings)
     made = train_streamed(streamed, order, wrap, executor)

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -53,13 +52,6 @@ def ranked(tried: Iterable[Tried], metric: str) -> list[Tried]:
     if math.isnan(found[0].mean()):
         raise TextsiftError(f"No fold has the rows to measure {metric}. Choose another --metric.")
     return found
-
-
-def finalists(tried: Sequence[Tried], metric: str) -> list[int]:
-    """Of ranked candidates the best, and for each fold the best on the others."""
-    folds = range(len(tried[0].by_fold))
-    best = (max(tried, key=partial(Tried.merit, metric=metric, without=fold)) for fold in folds)
-    return sorted({tried[0].number, *(own.number for own in best)})
 
 
 @dataclass(frozen=True)
