@@ -20,10 +20,8 @@ def going_on_from(scorer: AdditiveScorer, rule: Rule, most: int) -> State:
     state = State(rule, text.outputs, max(most, len(text.keys)))
     state.admit(text.keys)
     weights = state.table[:, WEIGHT]
-    weights[0], weights[1:] = text.bias, text.weights
-    weights /= rule.stretch
-    if isinstance(text, CountScorer) and len(text.idf):
-        weights[1:] /= text.idf[:, None]
+    weights[0], weights[1:] = text.bias / scorer.stretch, scorer.coefficients
+    weights /= rule.stretch / scorer.stretch  # A margin's stretch is part of its coefficients.
     return state
 
 
