@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import socket
+import time
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from textsift.data.examples import Inputs
 from textsift.learners.pretrained import frozen
 from textsift.runtime.workers import Workers
 from textsift.text.texts import Texts
+from textsift.training import blending
 
 DATA = corpus("multiclass")
 
@@ -122,6 +124,15 @@ def test_best_mixes_members_that_know_different_things(saved):
     assert min(member["weight"] for member in members) > 0.2
     assert model.metrics["r2"] > max(member["metrics"]["r2"] for member in members) + 0.1
     assert textsift.load(saved("m", model.to_bytes())).predict(data) == model.predict(data)
+
+
+@pytest.mark.parametrize("family", ["best", "embed"])
+def test_a_blend_tells_how_long_its_members_took_but_saves_the_same_file(family, monkeypatch):
+    quick, learn = tiny.train(*DATA, model=family), blending.learn
+    monkeypatch.setattr(blending, "learn", lambda *given: time.sleep(0.5) or learn(*given))
+    slow = tiny.train(*DATA, model=family)
+    assert slow.training["member_seconds"]["auto"] >= 0.5
+    assert slow.to_bytes() == quick.to_bytes()
 
 
 def test_best_leaves_out_what_its_time_limit_has_no_room_for():

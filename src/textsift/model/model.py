@@ -25,7 +25,7 @@ from textsift.text.texts import Texts, cut
 Result = TypeVar("Result")
 
 _PIECES, _SMALLEST_PIECE, _LARGEST_PIECE = 32, 1 << 15, 1 << 22
-# These name the user's files, or grow with the number of labels.
+# These name the user's files, grow with the number of labels, or differ from run to run.
 _UNSAVED = (
     "source",
     "file",
@@ -37,6 +37,7 @@ _UNSAVED = (
     "test",
     "coefficients",
     "intercept",
+    "member_seconds",
 )
 
 

@@ -113,9 +113,11 @@ def _too_slow_to_finetune(rows: Rows, folds: int, workers: Workers) -> bool:
 
 def _learn_members(
     rows: Rows, candidate: Candidate, deadline: float, workers: Workers
-) -> tuple[dict[str, Learned], list[dict[str, Any]]]:
+) -> tuple[dict[str, Learned], list[dict[str, Any]], dict[str, float]]:
     """The first always finishes. Only `best` goes on without a member that fails."""
-    members, learned, told = members_of(candidate, rows), dict[str, Learned](), []
+    members = members_of(candidate, rows)
+    learned: dict[str, Learned] = {}
+    told, took = [], {}
     folds = rows.folds(rows.common_fingerprints(members, workers), [candidate])
     for member in members:
         workers.stop_at(deadline if learned else math.inf)
@@ -139,15 +141,16 @@ def _learn_members(
                 raise
             notify(f"Going on without {member.model}. {error}")
             entry["left_out"] = "failed"
-        told.append({**entry, "weight": 0.0, "seconds": round(time.monotonic() - started, 1)})
+        told.append(entry)
+        took[member.model] = round(time.monotonic() - started, 1)
     workers.stop_at(math.inf)
-    return learned, told
+    return learned, told, took
 
 
 def blend(rows: Rows, candidate: Candidate, time_limit: float | None, workers: Workers) -> Fitted:
     even = candidate.model == "embed"
     seconds = math.inf if even else (_USUAL_SECONDS if time_limit is None else time_limit)
-    learned, told = _learn_members(
+    learned, told, took = _learn_members(
         rows, candidate, time.monotonic() + _SHARE_FOR_MEMBERS * seconds, workers
     )
     workers.begin("Blending")
@@ -168,6 +171,7 @@ def blend(rows: Rows, candidate: Candidate, time_limit: float | None, workers: W
     record["members"] = [
         entry | {"weight": round(shares.get(entry["model"], 0.0), 3)} for entry in told
     ]
+    record["member_seconds"] = took
     scorer = BlendScorer(scorers, weights) if len(kept) > 1 else scorers[0]
     chose = np.logical_or.reduce([one.choice.chose for one in learned.values()])
     whole = Learned(

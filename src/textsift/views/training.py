@@ -97,7 +97,7 @@ def member_table(report: Report) -> Iterator[Block]:
             member.get("left_out")
             or (f"{member['weight']:.2f}" if member["weight"] else "no help"),
             *(figure(member.get("metrics", {}).get(name)) for name in names),
-            member["seconds"],
+            report.get("member_seconds", {}).get(member["model"], ""),
         )
         for member in report["members"]
     ]
