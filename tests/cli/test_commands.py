@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -174,9 +175,23 @@ def test_a_signal_ends_a_wait_for_input_and_leaves_nothing(ending, spawn, tmp_pa
     heed = partial(signal.signal, ending, signal.SIG_DFL)  # The tests may be run under nohup.
     with spawn("predict", "m.sift", env=settings, preexec_fn=heed) as process:
         process.stdin.write(b"refund\n" * 100_000)  # More than a pipe holds, so it is reading.
+        time.sleep(0.1)
+        process.stdin.write(b"parcel\n")  # The signal comes while it is busy with these bytes.
+        process.stdin.flush()
         process.send_signal(ending)
         assert (process.wait(8), process.stderr.read()) == (128 + ending, b"")
     assert not list(temporary.iterdir())
+
+
+def test_ctrl_c_ends_a_wait_for_a_slow_reader(spawn, saved, tmp_path):
+    trained("binary").save(tmp_path / "m.sift")
+    saved("in.txt", "refund\n" * 20_000)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with spawn("predict", "m.sift", "in.txt", "--json", preexec_fn=heed) as process:
+        process.stdout.read(1)
+        time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
 
 
 def test_a_signal_whose_exception_is_lost_still_ends_the_program():

@@ -8,8 +8,6 @@ import io
 import lzma
 import os
 import re
-import shutil
-import signal
 import string
 import sys
 import tempfile
@@ -39,6 +37,7 @@ TABLE_SUFFIXES = {
     ".ods",
 }
 
+_BLOCK = 1 << 16
 _URL_TIMEOUT = 30
 _PART = re.compile(r"part[-._]\d.*\.(csv|tsv|jsonl?|ndjson|parquet)(\.gz|\.bz2|\.xz|\.zst)?")
 """Of a table that is a folder, as Spark, Dask and `predict --cluster` write one."""
@@ -120,7 +119,7 @@ def decompressed(source: Source) -> Source:
     return source
 
 
-def _spooled(name: str, stream: IO[bytes], suffix: str) -> Source:
+def _spooled(name: str, stream: Any, suffix: str) -> Source:
     """A copy of a stream in a private temporary file, since tables are read more than once."""
     descriptor, path = tempfile.mkstemp(prefix="textsift-")
 
@@ -128,11 +127,11 @@ def _spooled(name: str, stream: IO[bytes], suffix: str) -> Source:
         return open(path, "rb")
 
     weakref.finalize(reopen, os.unlink, path)
-    if hasattr(signal, "siginterrupt"):  # Polars makes a read go on waiting after Ctrl-C.
-        signal.siginterrupt(signal.SIGINT, True)
     try:
         with open(descriptor, "wb") as copy:
-            shutil.copyfileobj(stream, copy)
+            # A whole `read` would go on waiting after a signal that came with some bytes.
+            while block := stream.read1(_BLOCK):
+                copy.write(block)
     except OSError as error:
         raise (no_temporary_room(error) if error.errno == errno.ENOSPC else error) from None
     return Source(name, reopen, suffix)

@@ -1,5 +1,6 @@
 """A table: named columns, read in batches as often as needed."""
 
+import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +9,9 @@ import polars as pl
 
 from textsift.data.label_names import plain
 from textsift.errors import TextsiftError, listed, quoted
+
+if hasattr(signal, "siginterrupt"):  # Importing Polars makes a pipe go on waiting after Ctrl-C.
+    signal.siginterrupt(signal.SIGINT, True)
 
 ROW_BYTES = 16
 
