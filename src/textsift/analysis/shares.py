@@ -106,7 +106,7 @@ def _tallies(
     scores = scores_of(model, inputs, threads)
     answers, unseen, others = _given(model, reader, frame, columns)
     shares = as_questions(model.rules, model.probabilities(scores))
-    has_input = joined_text(frame, [*reader.text, *reader.features]).str.contains(r"\S").to_numpy()
+    has_input = reader.has_input(frame).to_numpy()
     open_ = ((answers < 0) & has_input[:, None])[..., None]
     choices = np.arange(shares.shape[2])
     decided = model.decide(scores).reshape(len(frame), -1, 1) == choices

@@ -4,16 +4,11 @@ import numpy as np
 import polars as pl
 
 from textsift.data.filling import fill_labels
-from textsift.data.frames import joined_text
 from textsift.data.inputs import InputReader
 from textsift.errors import TextsiftError, quoted
 from textsift.model.model import Model
 
 _SOURCES = pl.Series([None, "given", "model", "both"])
-
-
-def _has_input(frame: pl.DataFrame, reader: InputReader) -> pl.Series:
-    return joined_text(frame, [*reader.text, *reader.features]).str.contains(r"\S")
 
 
 def filled(
@@ -30,7 +25,7 @@ def filled(
         frame.select(labels).get_columns(),
         frame[prediction],
         model.labels,
-        _has_input(frame, reader).to_numpy(),
+        reader.has_input(frame).to_numpy(),
         table.decimal_commas,
     )
     added = [name for name in frame.columns if name not in (*table.columns, prediction)]
@@ -47,5 +42,5 @@ def by_uncertainty(reader: InputReader, frame: pl.DataFrame, prefix: str) -> pl.
     if confidence.dtype == pl.List:
         confidence = confidence.list.min()
     else:
-        confidence = confidence.set(~_has_input(frame, reader), None)
+        confidence = confidence.set(~reader.has_input(frame), None)
     return frame[np.argsort(confidence.fill_null(2).to_numpy(), kind="stable")]

@@ -112,6 +112,9 @@ class InputReader:
             else sentences.as_lists(self.table, frame[self.text[0]], first_row)
         )
 
+    def has_input(self, frame: pl.DataFrame) -> pl.Series:
+        return joined_text(frame, [*self.text, *self.features]).str.contains(r"\S")
+
     def read(self, frame: pl.DataFrame, first_row: int = 0) -> Inputs:
         if self.layout.splitting:
             return sentences.token_inputs(self.tokens(frame, first_row))

@@ -6,11 +6,17 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Cell = str | bool | int | float | list[str] | None
 
+_ONE_INPUT: list[Any] = [
+    {"required": [name], "properties": {name: {"type": "array"}}} for name in ("texts", "rows")
+]
+
 
 class Rows(BaseModel):
     """Either `texts` or `rows`."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", strict=True, allow_inf_nan=False, json_schema_extra={"oneOf": _ONE_INPUT}
+    )
 
     texts: list[str] | list[list[str]] | None = Field(
         default=None, description="For a tagger, also lists of tokens"
