@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from textsift.learners.neural import gated
+
 
 class Table(nn.Module):
     """Embeddings, of which a step of training touches only the rows in use."""
@@ -39,6 +41,8 @@ class BothWays(nn.Module):
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
         """[rows, steps, size] to [rows, steps, 2 * units]"""
+        if gated.suits(self.ahead, states):
+            return gated.both_ways(self.ahead, self.back, states, lengths)
         count, width = states.shape[:2]
         steps = torch.arange(width, device=states.device)
         row_starts = width * torch.arange(count, device=states.device)[:, None]
