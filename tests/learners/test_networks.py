@@ -10,6 +10,7 @@ from synthetic import CUES, NOISE, corpus, frame, scores, sentences, trained
 from torch import nn
 
 import textsift
+from textsift.learners.neural import gated
 from textsift.learners.neural.layers import BothWays, Table
 from textsift.learners.neural.steps import Stepper
 from textsift.learners.neural.strongest import Strongest
@@ -63,17 +64,24 @@ def test_strongest_is_max_pooling_with_its_gradient():
     assert torch.autograd.gradcheck(Strongest.apply, (windows, filters, lengths))
 
 
-def test_both_ways_is_a_packed_bidirectional_layer():
+@pytest.mark.parametrize("units", [4, 16])
+def test_both_ways_is_a_packed_bidirectional_layer_with_its_gradients(units):
     torch.manual_seed(0)
-    ours = BothWays(nn.GRU, 3, 4)
-    packed = nn.GRU(3, 4, batch_first=True, bidirectional=True)
+    ours = BothWays(nn.GRU, 3, units)
+    packed = nn.GRU(3, units, batch_first=True, bidirectional=True)
     reverse = {f"{name}_reverse": part for name, part in ours.back.state_dict().items()}
     packed.load_state_dict(ours.ahead.state_dict() | reverse)
-    states, lengths = torch.randn(3, 5, 3), torch.tensor([5, 3, 1])
+    states, lengths = torch.randn(3, 5, 3, requires_grad=True), torch.tensor([5, 3, 1])
+    assert gated.suits(ours.ahead, states) == (units == 16)
     found = packed(nn.utils.rnn.pack_padded_sequence(states, lengths, batch_first=True))[0]
     present = torch.arange(5) < lengths[:, None]
-    expected = nn.utils.rnn.pad_packed_sequence(found, batch_first=True)[0]
-    torch.testing.assert_close(ours(states, lengths)[present], expected[present])
+    expected = nn.utils.rnn.pad_packed_sequence(found, batch_first=True)[0][present]
+    own, slopes = ours(states, lengths)[present], torch.randn_like(expected)
+    torch.testing.assert_close(own, expected)
+    torch.testing.assert_close(
+        torch.autograd.grad(own, [states, *ours.parameters()], slopes),
+        torch.autograd.grad(expected, [states, *packed.parameters()], slopes),
+    )
 
 
 @pytest.mark.parametrize(
@@ -180,7 +188,7 @@ def test_vectors_reach_words_that_training_never_saw(freeze, saved):
         f"{word} {' '.join(map(str, side + random.normal(size=6) / 9))}\n"
         for word, side in centres.items()
     )
-    options = {"vectors": saved("v.txt", "".join(rows)), "freeze": freeze}
+    options = {"vectors": saved("v.txt", "".join(rows)), "freeze": freeze, "embedding": None}
     model = textsift.load(saved("m", tiny.train(*DATA, model="cnn", options=options).to_bytes()))
     assert model.predict(["dono payment", "dono lorry"]) == ["billing", "delivery"]
     assert len(model.scorer.members[0].reader.ids.keys) == (1 if freeze else len(NOISE) + 8)
@@ -189,8 +197,8 @@ def test_vectors_reach_words_that_training_never_saw(freeze, saved):
 def test_only_with_context_does_affix_tell_one_word_apart():
     tokens = [["the", "can", "can", "zorply"]]
     alone, within = (
-        tiny.train(*sentences(), model="affix", options={"context": context}).predict(tokens)[0]
-        for context in ("none", "lstm")
+        tiny.train(*sentences(), model="affix", options=options).predict(tokens)[0]
+        for options in ({"context": "none", "units": None}, {"context": "lstm"})
     )
     assert (within, alone[1], alone[3]) == (["DET", "NOUN", "VERB", "ADV"], alone[2], "ADV")
 
@@ -236,7 +244,9 @@ def test_what_cannot_work_gets_a_clear_message(arguments, message):
         ("best", {"limit": 10}, "limit has no effect without vectors=FILE"),
         ("gru", {"top_k": 5}, "top_k has no effect without pooling=top-k"),
         ("affix", {"units": 8}, "units has no effect without context=lstm"),
-        ("hybrid", {"freeze": True}, "freeze .* Give vectors=FILE"),
+        ("hybrid", {"freeze": True}, "freeze has no effect without vectors=FILE"),
+        ("gru", {"top_k": 5, "pooling": "max"}, "top_k has no effect without pooling=top-k"),
+        ("cnn", {"embedding": 20, "vectors": "v.txt"}, "embedding has no effect with vectors"),
     ],
 )
 def test_an_option_without_the_one_that_it_needs_is_an_error(model, options, message):
@@ -261,3 +271,14 @@ def test_training_leaves_pytorchs_threads_and_random_state_alone():
     before = torch.get_num_threads(), torch.get_rng_state().tolist()
     tiny.train(*DATA, model="cnn", threads=1, options={"epochs": 1})
     assert (torch.get_num_threads(), torch.get_rng_state().tolist()) == before
+
+
+def test_a_grid_tries_an_option_only_where_it_has_an_effect():
+    found = combinations(["cnn"], {"vectors": ["none", "v.txt"], "freeze": [True, False]}, {})
+    assert [shown for _, shown in found] == [
+        {"vectors": "none"},
+        {"vectors": "v.txt", "freeze": True},
+        {"vectors": "v.txt", "freeze": False},
+    ]
+    with pytest.raises(textsift.TextsiftError, match="top_k has no effect"):
+        combinations(["cnn"], {"pooling": ["max", "mean"]}, {"top_k": 5})

@@ -19,8 +19,17 @@ class Kind:
     """Raises ValueError for a value that is not allowed."""
 
 
-def option(default: Any, meaning: str, kind: Kind, needs: str | None = None) -> Any:
-    """`needs` is a setting such as "pooling=top-k", without which this one has no effect."""
+@dataclass(frozen=True)
+class Need:
+    """What an option has no effect without."""
+
+    unmet: str
+    """For a message, such as "without pooling=top-k"."""
+    is_met: Callable[[Any], object]
+    """Takes all the options."""
+
+
+def option(default: Any, meaning: str, kind: Kind, needs: Need | None = None) -> Any:
     return field(default=default, metadata={"meaning": meaning, "kind": kind, "needs": needs})
 
 
@@ -94,20 +103,17 @@ def option_names(kind: type) -> list[str]:
     return [field.name for field in fields(kind)]
 
 
-def parse_options(kind: type[Options], given: Mapping[str, object], model: str) -> Options:
-    """Refuses an option that is changed while the one that it needs is not given at all.
+def without_effect(options: Any) -> dict[str, Need]:
+    needs = {own.name: own.metadata["needs"] for own in fields(options)}
+    return {name: need for name, need in needs.items() if need and not need.is_met(options)}
 
-    Any value of the needed one will do, since `tune` may be trying several in turn.
-    """
+
+def parse_options(kind: type[Options], given: Mapping[str, object], model: str) -> Options:
+    """Refuses a change to an option that has no effect."""
     options = parse_values(kind, given, model)
-    for own in fields(kind):  # type: ignore[arg-type]
-        needs = own.metadata["needs"]
-        changed = getattr(options, own.name) != own.default
-        if needs and changed and needs.partition("=")[0] not in given:
-            raise TextsiftError(
-                f"The option {own.name} has no effect without {needs}. Give that too, or leave "
-                f"{own.name} out."
-            )
+    for name, need in without_effect(options).items():
+        if getattr(options, name) != getattr(kind, name):
+            raise TextsiftError(f"The option {name} has no effect {need.unmet}. Leave {name} out.")
     return options
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from textsift.arrays import Array, Floats, Integers, Keys
 from textsift.errors import notify
-from textsift.learners.options import Kind, is_off, option, whole
+from textsift.learners.options import Kind, Need, is_off, option, whole
 from textsift.text.forms import CASED, WORD, describe
 from textsift.text.index import Numbering, distinct, first_places
 from textsift.text.texts import Texts
@@ -28,12 +28,15 @@ def _path(value: object) -> str | None:
     return None if is_off(value) else os.fspath(value)
 
 
+WITH_VECTORS = Need("without vectors=FILE", lambda options: options.vectors)
+
+
 @dataclass(frozen=True)
 class VectorOptions:
     vectors: str | None = option(
         None, "Word vectors", Kind("a GloVe, word2vec or .vec file", _path)
     )
-    limit: int = option(200_000, "How many of those words to read", whole(1), needs="vectors=FILE")
+    limit: int = option(200_000, "How many of those words to read", whole(1), needs=WITH_VECTORS)
 
 
 @dataclass(frozen=True)

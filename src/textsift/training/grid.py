@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from textsift.errors import TextsiftError, listed, quoted
-from textsift.learners.options import option_names
+from textsift.learners.options import option_names, parse_values, without_effect
 from textsift.training.models import FAMILIES, Candidate, family_named
 
 _MOST_CANDIDATES = 10_000
@@ -45,6 +45,17 @@ def usual_models(task: str, names: Iterable[str]) -> list[str]:
     return [name for name in able if wanted & set(known[name])]
 
 
+def _effective(model: str, settings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each without the options that only some others have a use for."""
+    kind: Any = family_named(model).options
+    idle = [set(without_effect(parse_values(kind, given, model))) for given in settings]
+    refused = set.intersection(*idle)
+    return [
+        {name: value for name, value in given.items() if name not in own - refused}
+        for given, own in zip(settings, idle, strict=True)
+    ]
+
+
 def combinations(
     models: Sequence[str], grid: Mapping[str, Any], fixed: Mapping[str, Any]
 ) -> list[tuple[Candidate, dict[str, Any]]]:
@@ -68,12 +79,11 @@ def combinations(
                 "Give fewer values."
             )
         shared = {name: value for name, value in fixed.items() if name in names}
-        for values in product(*own.values()):
-            chosen = dict(zip(own, values, strict=True))
-            candidate = Candidate.of(model, shared | chosen)
-            found.setdefault(
-                candidate, {name: _shown(candidate, name, chosen[name]) for name in own}
-            )
+        settings = [shared | dict(zip(own, row, strict=True)) for row in product(*own.values())]
+        for given in _effective(model, settings):
+            candidate = Candidate.of(model, given)
+            shown = {name: _shown(candidate, name, given[name]) for name in own if name in given}
+            found.setdefault(candidate, shown)
     return list(found.items())
 
 

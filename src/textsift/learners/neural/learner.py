@@ -18,6 +18,7 @@ from textsift.learners.neural.reading import Kit, Reader
 from textsift.learners.neural.scorer import Member, NeuralScorer, own_options, reader_class
 from textsift.learners.neural.sequence import SequenceNetwork, SequenceReader, vector_places
 from textsift.learners.neural.weights import round_weights
+from textsift.learners.options import without_effect
 from textsift.learners.protocol import Material, Outcome, Trial
 from textsift.learners.seen import SeenWords
 from textsift.learners.stopping import set_aside
@@ -90,10 +91,7 @@ class NeuralLearner:
 
     def describe(self, recipe: Any) -> dict[str, Any]:
         options = own_options(recipe) | self._record.get("settled", {})
-        unused = {"embedding"} if self._kit.vectors and recipe.design != "affix" else set()
-        unused |= set() if self._kit.vectors else {"limit", "freeze"}
-        unused |= {"top_k"} if options.get("pooling") != "topk" else set()
-        unused |= {"units"} if options.get("context", "") is None else set()
+        unused = without_effect(recipe)
         named = {name: getattr(recipe, name, None) for name in ("vectors", "encoder")}
         options |= {
             name: os.path.basename(path) if os.path.exists(path) else path

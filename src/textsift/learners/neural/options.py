@@ -11,13 +11,14 @@ from textsift.learners.options import (
     BOOLEAN,
     FREQUENCY,
     Kind,
+    Need,
     choice,
     number,
     option,
     optional,
     whole,
 )
-from textsift.learners.vectors import VectorOptions
+from textsift.learners.vectors import WITH_VECTORS, VectorOptions
 from textsift.text.cleaning import Cleaning
 from textsift.text.forms import LONGEST_AFFIX
 from textsift.text.ngrams import LONGEST_WORD_NGRAM
@@ -25,6 +26,9 @@ from textsift.text.ngrams import LONGEST_WORD_NGRAM
 _SIZE, _SIZE_OR_NONE = whole(1, 1 << 20), whole(0, 1 << 20)
 _OPTIMIZERS = ("adam", "adamw", "adagrad", "rmsprop", "sgd")
 _POOLINGS = ("last", "max", "mean", "topk", "attention")
+_WITH_TOP_K = Need("without pooling=top-k", lambda options: options.pooling == "topk")
+_WITH_CONTEXT = Need("without context=lstm", lambda options: options.context)
+_WITHOUT_VECTORS = Need("with vectors, which have a size", lambda options: not options.vectors)
 
 
 def _epochs(default: int) -> Any:
@@ -112,25 +116,17 @@ class ModuleOptions(TokenOptions):
 
 @dataclass(frozen=True)
 class SequenceOptions(VectorOptions, TokenOptions):
-    embedding: int = option(
-        50, "The size of a word's embedding, unless it comes from vectors", _SIZE
+    embedding: int = option(50, "The size of a word's embedding", _SIZE, needs=_WITHOUT_VECTORS)
+    freeze: bool = option(
+        False, "Whether the vectors stay as they are", BOOLEAN, needs=WITH_VECTORS
     )
-    freeze: bool = option(False, "Whether the vectors stay as they are", BOOLEAN)
     word_encoder: str | None = option(
         None, "A layer over each embedding", optional(choice("dense", "highway"))
     )
     pooling: str = _pooling("max")
-    top_k: int = option(
-        3, "How many values top-k pooling keeps", whole(1, 100), needs="pooling=top-k"
-    )
+    top_k: int = option(3, "How many values top-k pooling keeps", whole(1, 100), needs=_WITH_TOP_K)
     dense: int = _dense(72)
     dropout: float = _dropout(0.2)
-
-    def __post_init__(self) -> None:
-        if self.freeze and not self.vectors:
-            raise TextsiftError(
-                "freeze keeps pretrained vectors as they are. Give vectors=FILE too."
-            )
 
 
 @dataclass(frozen=True)
@@ -139,7 +135,6 @@ class CnnOptions(SequenceOptions):
     widths: tuple[int, ...] = option((2, 3, 4), "The filters' widths", kinds.lengths(50))
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if not self.widths:
             raise TextsiftError("The option widths needs at least one, such as widths=2,3,4.")
 
@@ -174,7 +169,7 @@ class AffixOptions(VectorOptions, LoopOptions):
     context: str | None = option(
         None, "What lets a token see its sentence", optional(choice("lstm"))
     )
-    units: int = option(100, "The LSTM units in each direction", _SIZE, needs="context=lstm")
+    units: int = option(100, "The LSTM units in each direction", _SIZE, needs=_WITH_CONTEXT)
     dropout: float = _dropout(0.3)
     affixes: tuple[int, ...] | None = option(
         None, "The lengths of the affixes of ^word$", kinds.lengths(LONGEST_AFFIX + 1)
