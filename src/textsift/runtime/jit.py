@@ -42,8 +42,9 @@ def kernel(function: Function) -> Function:
 
 
 def subkernel(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile a function that only kernels call. A real call would copy seven words an array."""
+    compiler = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    return cast(Function, compiler(function))
 
 
 class _CompileNotice(event.Listener):

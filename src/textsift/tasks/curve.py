@@ -9,11 +9,12 @@ from textsift.runtime.jit import kernel
 
 
 @kernel
-def _evaluate(logits: Floats, knots: Floats, bends: Floats, slope: Floats, values: Floats) -> None:
-    """Add to `values`, which hold the offsets."""
+def _evaluate(
+    logits: Floats, offset: Floats, slope: Floats, knots: Floats, bends: Floats, values: Floats
+) -> None:
     for row in range(len(values)):
         for output in range(len(slope)):
-            values[row, output] += slope[output] * logits[row, output]
+            values[row, output] = offset[output] + slope[output] * logits[row, output]
         for knot in range(len(knots)):
             for output in range(len(slope)):
                 beyond = max(logits[row, output] - knots[knot, output], 0.0)
@@ -38,9 +39,8 @@ class Curve:
         return cls.line(np.zeros(outputs), np.ones(outputs))
 
     def __call__(self, logits: Floats) -> Floats:
-        values = np.empty(logits.shape)
-        values[:] = self.offset
-        _evaluate(np.ascontiguousarray(logits), self.knots, self.bends, self.slope, values)
+        logits, values = np.ascontiguousarray(logits), np.empty(logits.shape)
+        _evaluate(logits, self.offset, self.slope, self.knots, self.bends, values)
         return values
 
     def of_scaled(self, factor: float) -> "Curve":

@@ -108,6 +108,13 @@ def _look_up_all(slots: Keys, shift: np.uint64, keys: Keys, numbers: Integers) -
         look_up(slots, shift, keys[start:], min(_RUN, len(keys) - start), numbers[start:])
 
 
+@kernel
+def _renumber(slots: Keys, numbers: Integers) -> None:
+    for at in range(len(slots)):
+        if slots[at]:
+            slots[at] = slots[at] & ~_LOW_HALF | np.uint64(numbers[slots[at] & _LOW_HALF])
+
+
 class KeyIndex:
     """Numbers odd keys from 0, in the order that they are first added. It grows as needed."""
 
@@ -144,21 +151,20 @@ class KeyIndex:
 
     def find(self, keys: Keys) -> Integers:
         numbers = np.empty(len(keys), np.int32)
-        _look_up_all(self.slots, self.shift, keys, numbers)
+        _look_up_all(self.slots, self.shift, np.ascontiguousarray(keys), numbers)
         return numbers
 
 
-class Numbering:
-    """Finds keys in a fixed array. Of two that are alike, it finds the first."""
+class Numbering(KeyIndex):
+    """Finds each key of a fixed array as its place there, or as the value for that place.
 
-    def __init__(self, keys: Keys) -> None:
-        self._index = KeyIndex(len(keys))
-        numbers = self._index.add(np.ascontiguousarray(keys))
-        self._places = np.full(self._index.size + 1, -1, np.int32)
-        self._places[numbers[::-1]] = np.arange(len(keys))[::-1]
+    Of two that are alike, it finds the first.
+    """
 
-    def find(self, keys: Keys) -> Integers:
-        return self._places.take(self._index.find(np.ascontiguousarray(keys)))
+    def __init__(self, keys: Keys, values: Integers | None = None) -> None:
+        super().__init__(len(keys))
+        places = first_places(self.add(np.ascontiguousarray(keys)))
+        _renumber(self.slots, places if values is None else values[places].astype(np.int64))
 
 
 def distinct(keys: Keys) -> tuple[Keys, Integers]:

@@ -12,7 +12,7 @@ from textsift.learners.crf.lexicon import Lexicon
 from textsift.learners.crf.templates import MISSING, WINDOW, Stream, Templates
 from textsift.learners.vectors import WordVectors, unit_length
 from textsift.text.forms import CASED, WORD, Forms
-from textsift.text.index import KeyIndex, distinct
+from textsift.text.index import Numbering, distinct
 
 _MOST_WEIGHTS, _MOST_WEIGHTS_WITH_BEAM = 1 << 27, 1 << 25
 _MOST_DIMENSIONS, _WORDS_FOR_AXES, _VECTOR_LENGTH = 64, 20_000, 1.5
@@ -122,15 +122,11 @@ class Extractor:
         return learned, _features(stream, templates, rows, vectors)
 
     @cached_property
-    def _lookup(self) -> tuple[KeyIndex, Integers]:
-        index = KeyIndex(len(self.keys))
-        starts = np.full(len(self.keys) + 1, -1, np.int32)
-        starts[index.add(self.keys) + 1] = self.shape.start(np.arange(len(self.keys)))
-        return index, starts
+    def _starts(self) -> Numbering:
+        return Numbering(self.keys, self.shape.start(np.arange(len(self.keys))))
 
     def features(self, forms: Forms, bounds: Integers) -> Features:
         stream = Stream.of(forms.traits, forms.numbers, bounds)
-        (index, starts) = self._lookup
         classes = self.lexicon.look_up(forms.traits[:, WORD])[forms.numbers]
-        rows = [part.rows(index, starts) for part in self.templates.applied(stream, classes)]
+        rows = [part.rows(self._starts) for part in self.templates.applied(stream, classes)]
         return _features(stream, self.templates, rows, self.vectors)

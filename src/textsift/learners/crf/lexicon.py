@@ -63,12 +63,11 @@ class Lexicon:
         return cls(unique[order], classes), held_out
 
     @cached_property
-    def _lookup(self) -> tuple[Numbering, Integers]:
-        return Numbering(self.keys), np.append(self.classes, np.int32(UNSEEN))
+    def _classes(self) -> Numbering:
+        return Numbering(self.keys, self.classes)
 
     def look_up(self, keys: Keys) -> Integers:
-        numbering, classes = self._lookup
-        return classes.take(numbering.find(keys))
+        return np.maximum(self._classes.find(keys), UNSEEN)
 
     def commonest(self, count: int) -> "Lexicon":
         return Lexicon(self.keys[:count], self.classes[:count])

@@ -73,7 +73,6 @@ def _find_rows(
     salt: int,
     slots: Keys,
     shift: np.uint64,
-    starts: Integers,
     keys: Keys,
     numbers: Integers,
     rows: Integers,
@@ -85,9 +84,7 @@ def _find_rows(
             _combine(columns, parts[template], salt + template, first, count, keys)
             look_up(slots, shift, keys, count, numbers)
             for at in range(count):
-                rows[np.uint64(first + at), template] = starts[
-                    np.uint64(numbers[np.uint64(at)] + 1)
-                ]
+                rows[np.uint64(first + at), template] = numbers[np.uint64(at)]
 
 
 @dataclass(frozen=True)
@@ -106,13 +103,11 @@ class Applied:
         _all_keys(self.columns, self.parts, self.salt, keys)
         return keys
 
-    def rows(self, index: KeyIndex, starts: Integers) -> Integers:
-        """[places, templates]: starts[n + 1] for the key that is number n in the index."""
+    def rows(self, index: KeyIndex) -> Integers:
+        """[places, templates]: what the index has for each key."""
         rows = np.empty((self.count, len(self.parts)), np.int32)
         buffers = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.int32)
-        _find_rows(
-            self.columns, self.parts, self.salt, index.slots, index.shift, starts, *buffers, rows
-        )
+        _find_rows(self.columns, self.parts, self.salt, index.slots, index.shift, *buffers, rows)
         return rows
 
 
