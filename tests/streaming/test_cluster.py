@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import tiny
 from distributed import Client
 from synthetic import corpus, frame, trained
 
@@ -160,6 +161,17 @@ def test_tune_finds_what_one_machine_does(dask, tmp_path):
             del result["seconds"]
     assert spread.results == alone.results
     assert spread.model.to_bytes() == alone.model.to_bytes()
+
+
+def test_tune_copes_with_an_idle_worker_a_network_and_failures(dask, tmp_path):
+    frame("binary").write_csv(path := tmp_path / "a.csv")
+    given = {"cluster": dask.client, "folds": 2}
+    lone = textsift.tune(path, model="gru", options=tiny.options("gru"), **given)
+    assert lone.model.metrics["accuracy"] > 0.7
+    some = textsift.tune(path, model="nb", grid={"min_df": [10**6, 1]}, **given)
+    assert ["error" in result for result in some.results] == [False, True]
+    with pytest.raises(TextsiftError, match="cannot be 'r2'"):
+        textsift.tune(path, metric="r2", **given)
 
 
 def test_faults_get_clear_errors(dask, cli, shards, monkeypatch):

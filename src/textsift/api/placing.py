@@ -50,8 +50,6 @@ class Placed:
     """To be called where the work runs. If the data is `streamed`, this is only its sample."""
     executor: Executor
     streamed: Streamed | None = None
-    folder: Path | None = None
-    """Scratch space, for data that was shuffled and then found to fit in memory."""
 
 
 def _obstacle(models: Sequence[Any], roles: Roles) -> str | None:
@@ -147,7 +145,7 @@ def placed(
             if scale.bounded:
                 notify(f"All the rows fit in {budget}, so they are fitted together in memory.")
             dataset = partial(_whole, sample) if executor.remote else sample.dataset
-            yield Placed(dataset, executor, folder=folder)
+            yield Placed(dataset, executor)
             return
         if obstacle or sample.roles.task == "tagging":
             raise _cannot_stream(obstacle or "tagging")

@@ -87,7 +87,7 @@ def tune(
     wrap = partial(wrap_up, report is not None)
     with job.reading((data, labels, arguments), test, dev, models, scale, seed) as place:
         search = Search(place.dataset, job.dev, models, grid, options, settings, end)
-        found = run_search(search, place.streamed, place.folder, wrap, place.executor)
+        found = run_search(search, place.streamed, wrap, place.executor)
     metric, entries = found.metric, found.entries
     results = [
         {"rank": rank, **_result(tried, *entries[tried.number])}

@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import dask
@@ -12,11 +13,14 @@ import distributed
 
 from textsift.errors import TextsiftError, holding_notices, notify, quoted
 from textsift.runtime.workers import Workers, available_cores
-from textsift.streaming.executors import Item, Result
+from textsift.streaming.executors import Item, Part, Result
 
 _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 60
 # Tasks and results are pickles, and shuffled rows are Arrow files of Polars' types.
 _MUST_MATCH = ("textsift", "distributed", "polars")
+
+Outcome = tuple[Any, list[str]]
+"""A result or a TextsiftError, and the notices on the way."""
 
 
 @contextmanager
@@ -98,7 +102,7 @@ def _check_versions(client: Any) -> None:
                 )
 
 
-def _run(work: Callable[[Item, Workers], Result], item: Item, alone: bool) -> tuple[Any, list[str]]:
+def _run(work: Callable[[Item, Workers], Result], item: Item, alone: bool) -> Outcome:
     """A user's mistake comes back as a value, or the worker would log it with its arguments."""
     threads = distributed.get_worker().state.nthreads if alone else 1
     with holding_notices() as notices:
@@ -106,6 +110,27 @@ def _run(work: Callable[[Item, Workers], Result], item: Item, alone: bool) -> tu
             return work(item, Workers(threads)), notices
         except TextsiftError as error:
             return error.with_traceback(None), notices
+
+
+def _joined(join: Callable[[Part, Part], Part], *outcomes: Outcome) -> Outcome:
+    (one, notices), (other, more) = outcomes
+    errors = [part for part in (one, other) if isinstance(part, TextsiftError)]
+    return errors[0] if errors else join(one, other), notices + more
+
+
+def _finish(finish: Callable[[Part, Workers], Result], outcome: Outcome) -> Outcome:
+    whole, notices = outcome
+    result, more = (whole, []) if isinstance(whole, TextsiftError) else _run(finish, whole, True)
+    return result, notices + more
+
+
+def _fetched(future: Any) -> Any:
+    result, notices = future.result()
+    for message in dict.fromkeys(notices):
+        notify(message)
+    if isinstance(result, TextsiftError):
+        raise result
+    return result
 
 
 class Cluster:
@@ -147,19 +172,24 @@ class Cluster:
 
     def _finished(self, futures: list[Any]) -> Iterator[Any]:
         waiting = distributed.as_completed(futures, loop=self._client.loop)
-        checked = time.monotonic()
+        checked, done = time.monotonic(), 0
         while not waiting.is_empty():
-            yield from waiting.next_batch(block=False)
+            for future in waiting.next_batch(block=False):
+                yield future
+                done += 1
+                self._workers.report(done / len(futures))
             time.sleep(0.02)
             if time.monotonic() - checked > _SECONDS_TO_CONNECT:
                 self._wait_for_a_worker()
                 checked = time.monotonic()
 
-    def map(
-        self, stage: str, work: Callable[[Item, Workers], Result], items: Sequence[Item]
-    ) -> list[Result]:
+    @contextmanager
+    def _started(
+        self, stage: str, work: Callable[[Item, Workers], Any], items: Sequence[Item]
+    ) -> Iterator[list[Any]]:
+        """A future for each item. They, and any that are added to them, are released at the end."""
         self._workers.begin(stage)
-        client, results = self._client, {}
+        client = self._client
         with self._explained(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # As a task of its own, the work and any model in it reach each worker once.
@@ -168,18 +198,35 @@ class Cluster:
                 client.submit(_run, shared, item, len(items) == 1, pure=False) for item in items
             ]
             try:
-                for future in self._finished(futures):
-                    result, notices = future.result()
-                    for message in notices:
-                        notify(message)
-                    if isinstance(result, TextsiftError):
-                        raise result
-                    results[future.key] = result
-                    self._workers.report(len(results) / len(items))
+                yield futures
             finally:
                 for future in (shared, *futures):
                     future.release()
-        return [results[future.key] for future in futures]
+
+    def map(
+        self, stage: str, work: Callable[[Item, Workers], Result], items: Sequence[Item]
+    ) -> list[Result]:
+        with self._started(stage, work, items) as futures:
+            results = {future.key: _fetched(future) for future in self._finished(futures)}
+            return [results[future.key] for future in futures]
+
+    def reduce(
+        self,
+        stage: str,
+        work: Callable[[Item, Workers], Part],
+        items: Sequence[Item],
+        join: Callable[[Part, Part], Part],
+        finish: Callable[[Part, Workers], Result],
+    ) -> Result:
+        submit = partial(self._client.submit, pure=False)
+        with self._started(stage, work, items) as futures:
+            for at in range(0, 2 * len(items) - 2, 2):  # In pairs, so that no worker holds many.
+                futures.append(submit(_joined, join, *futures[at : at + 2]))
+            futures.append(submit(_finish, finish, futures[-1]))
+            for _ in self._finished(futures):
+                pass
+            result: Result = _fetched(futures[-1])
+            return result
 
 
 def _same(work: Item) -> Item:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Protocol, TypeVar
 
 from textsift.data.reader import locations_in, sources_at
@@ -13,6 +13,7 @@ from textsift.runtime.extras import require
 from textsift.runtime.workers import Workers
 
 Item = TypeVar("Item")
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
@@ -28,6 +29,16 @@ class Executor(Protocol):
         self, stage: str, work: Callable[[Item, Workers], Result], items: Sequence[Item]
     ) -> list[Result]:
         """The work may be run again if it is cut off, so it must change none of its inputs."""
+
+    def reduce(
+        self,
+        stage: str,
+        work: Callable[[Item, Workers], Part],
+        items: Sequence[Item],
+        join: Callable[[Part, Part], Part],
+        finish: Callable[[Part, Workers], Result],
+    ) -> Result:
+        """As `map`, but the parts are joined and finished where work runs, and never sent back."""
 
 
 def once(executor: Executor, stage: str, work: Callable[[Workers], Result]) -> Result:
@@ -53,6 +64,16 @@ class Local:
         inner = self._workers if len(items) == 1 else self._workers.alone()
         outer = self._workers.at_most(self._most_at_once)
         return outer.map(lambda item: work(item, inner), items)
+
+    def reduce(
+        self,
+        stage: str,
+        work: Callable[[Item, Workers], Part],
+        items: Sequence[Item],
+        join: Callable[[Part, Part], Part],
+        finish: Callable[[Part, Workers], Result],
+    ) -> Result:
+        return finish(reduce(join, self.map(stage, work, items)), self._workers)
 
 
 @contextmanager

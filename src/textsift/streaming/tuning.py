@@ -1,27 +1,25 @@
 """Shares the candidates of a search among workers, and trains the best on all the rows."""
 
-import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import Any, Generic
 
 import numpy as np
 
-from textsift.arrays import Integers
+from textsift.arrays import Integers, inverse
 from textsift.data.dataset import Dataset
-from textsift.data.destination import replacing
+from textsift.errors import holding_notices
 from textsift.runtime.workers import Workers
-from textsift.streaming.executors import Executor, Result, once
+from textsift.streaming.executors import Executor, Result
 from textsift.streaming.training import Streamed, Wrap, train_streamed
+from textsift.training.finalists import Finalist
 from textsift.training.grid import combinations, usual_models
-from textsift.training.heads import Answered
 from textsift.training.models import Candidate, model_for
 from textsift.training.settings import Settings
 from textsift.training.train import Order, Trained, assemble, prepare
-from textsift.training.tune import Contest, Tried, by_reading, fit_best, ranked, try_out
+from textsift.training.tune import Tried, by_reading, ranked, try_out
 
 Entry = tuple[str, dict[str, Any]]
 """A model, and its values from the grid."""
@@ -44,15 +42,6 @@ class Search:
         found = combinations(usual, self.grid, self.options)
         return [own for own, _ in found], [(own.model, values) for own, values in found]
 
-    def contest(
-        self, dataset: Dataset, entrants: Sequence[int], end: float, workers: Workers
-    ) -> Contest:
-        candidates, _ = self.candidates(dataset.task)
-        rows, room = prepare(dataset, self.dev, candidates, self.settings)
-        metric = self.settings.metric or rows.task.objectives[0]
-        deadline = time.monotonic() + end - time.time()
-        return try_out(rows, candidates, entrants, metric, deadline, room, workers)
-
 
 @dataclass(frozen=True)
 class Found(Generic[Result]):
@@ -69,65 +58,51 @@ class _Share:
     metric: str
     entries: list[Entry]
     tried: list[Tried]
-    unbiased: dict[int, tuple[float, Path]]
-    """As in a `Contest`, but the answers are in files, since they grow with the rows."""
+    finalist: Finalist | None
+
+    def joined(self, other: "_Share") -> "_Share":
+        own, its = self.finalist, other.finalist
+        finalist = own.against(its) if own and its else own or its
+        return replace(self, tried=self.tried + other.tried, finalist=finalist)
 
 
-def _share(search: Search, folder: Path | None, parts: int, part: int, workers: Workers) -> _Share:
-    """Candidates with the same features take about as long, so they are dealt round."""
+def _share(search: Search, refit: bool, parts: int, part: int, workers: Workers) -> _Share:
+    """Candidates with the same features take about as long, so they are dealt round.
+
+    Each part refits its own best while it has the features, and no other need make them again.
+    """
     dataset = search.dataset()
     candidates, entries = search.candidates(dataset.task)
-    numbers = np.concatenate(by_reading(candidates, range(len(candidates))))
-    contest = search.contest(dataset, numbers[part::parts].tolist(), search.end, workers)
-    unbiased = {}
-    if folder is not None:
-        for fold, (merit, answered) in contest.unbiased.items():
-            with replacing(path := folder / f"answers-{part}-{fold}", durable=False) as file:
-                np.savez(file, **vars(answered))
-            unbiased[fold] = merit, path
-    return _Share(contest.metric, entries, contest.tried, unbiased)
+    entrants = np.concatenate(by_reading(candidates, range(len(candidates))))[part::parts].tolist()
+    rows, room = prepare(dataset, search.dev, candidates, search.settings)
+    metric = search.settings.metric or rows.task.objectives[0]
+    deadline = time.monotonic() + search.end - time.time()
+    contest = try_out(rows, candidates, entrants, metric, deadline, room, workers)
+    return _Share(metric, entries, contest.tried, Finalist.of(contest) if refit else None)
 
 
-def _final(
-    search: Search, shares: Sequence[_Share], wrap: Wrap[Result], workers: Workers
-) -> Found[Result]:
-    """After `shares`, only their best is tried again. Without any, this is the whole search."""
-    dataset = search.dataset()
-    _, entries = search.candidates(dataset.task)
-    earlier = _ranked(shares) if shares else []
-    entrants = [earlier[0].number] if earlier else range(len(entries))
-    contest = search.contest(dataset, entrants, math.inf if earlier else search.end, workers)
-    for share in shares:
-        for fold, (merit, path) in share.unbiased.items():
-            if merit > contest.unbiased[fold][0]:
-                with np.load(path) as arrays:
-                    contest.unbiased[fold] = merit, Answered(**arrays)
-    tuned = fit_best(contest)
-    trained = Trained(dataset, assemble(dataset, contest.rows, tuned.fitted), tuned.fitted)
-    return Found(
-        wrap(trained, workers), contest.metric, entries, earlier or tuned.tried, tuned.fold_of
-    )
-
-
-def _ranked(shares: Sequence[_Share]) -> list[Tried]:
-    return ranked((own for share in shares for own in share.tried), shares[0].metric)
+def _found(search: Search, wrap: Wrap[Result], whole: _Share, workers: Workers) -> Found[Result]:
+    tried, best = ranked(whole.tried, whole.metric), whole.finalist
+    assert best is not None
+    with holding_notices():
+        dataset = search.dataset()
+        rows, _ = prepare(dataset, search.dev, search.candidates(dataset.task)[0], search.settings)
+    fitted = best.validated(rows)
+    made = wrap(Trained(dataset, assemble(dataset, rows, fitted), fitted), workers)
+    return Found(made, whole.metric, whole.entries, tried, best.folds.fold_of[inverse(rows.order)])
 
 
 def run_search(
-    search: Search,
-    streamed: Streamed | None,
-    folder: Path | None,
-    wrap: Wrap[Result],
-    executor: Executor,
+    search: Search, streamed: Streamed | None, wrap: Wrap[Result], executor: Executor
 ) -> Found[Result]:
-    """Streamed data is searched on its sample. Other data, if spread, needs a scratch `folder`."""
-    if (width := executor.width) == 1 and streamed is None:
-        return once(executor, "Trying", partial(_final, search, [], wrap))
-    shares = executor.map("Trying", partial(_share, search, folder, width), range(width))
+    """Streamed data is searched on its sample."""
+    parts = range(executor.width)
+    work = partial(_share, search, streamed is None, len(parts))
     if streamed is None:
-        return once(executor, "Fitting the best", partial(_final, search, shares, wrap))
-    metric, entries, tried = shares[0].metric, shares[0].entries, _ranked(shares)
-    model, values = entries[tried[0].number]
+        return executor.reduce("Trying", work, parts, _Share.joined, partial(_found, search, wrap))
+    whole = reduce(_Share.joined, executor.map("Trying", work, parts))
+    tried = ranked(whole.tried, whole.metric)
+    model, values = whole.entries[tried[0].number]
     order = Order(model, {**search.options, **values}, search.settings)
     made = train_streamed(streamed, order, wrap, executor)
-    return Found(made, metric, entries, tried, np.empty(0, np.intp))
+    return Found(made, whole.metric, whole.entries, tried, np.empty(0, np.intp))

@@ -1,4 +1,4 @@
-"""Cross-validates many candidates on the same folds, and fits the best."""
+"""Cross-validates many candidates on the same folds."""
 
 import math
 import time
@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textsift.arrays import Floats, Integers
+from textsift.arrays import Floats
 from textsift.errors import TextsiftError
 from textsift.learners.protocol import Learner
 from textsift.runtime.workers import Workers
 from textsift.tasks.base import Head
 from textsift.tasks.quality import merit
-from textsift.training.fit import Fitted, Validation, calibrates, final_trial, fold_trials, judged
+from textsift.training.fit import calibrates, fold_trials, judged
 from textsift.training.folds import Folds
 from textsift.training.heads import Answered, Judged, OutOfFold, fit_head
 from textsift.training.models import Candidate
@@ -22,6 +22,9 @@ from textsift.training.rows import Rows
 from textsift.training.search import Choice, choose
 
 _TRAINING_ROWS_SCORED = 5000
+
+Standing = tuple[float, bool, int]
+"""The higher, the better. No two candidates have the same."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,13 @@ class Tried:
         mean = math.nan if self.error else self.mean(without)
         return -math.inf if math.isnan(mean) else merit(metric, mean)
 
+    def standing(self, metric: str, without: int | None = None) -> Standing:
+        return self.merit(metric, without), not self.error, -self.number
+
 
 def ranked(tried: Iterable[Tried], metric: str) -> list[Tried]:
     """The best first. It is an error if none has a result."""
-    found = sorted(tried, key=lambda own: (-own.merit(metric), bool(own.error), own.number))
+    found = sorted(tried, key=lambda own: own.standing(metric), reverse=True)
     if found[0].error:
         raise found[0].error
     if math.isnan(found[0].mean()):
@@ -61,15 +67,6 @@ class _Leader:
     choice: Choice
     head: Head
     judged: Judged
-
-
-@dataclass(frozen=True)
-class Tuned:
-    fitted: Fitted
-    tried: list[Tried]
-    """The best first."""
-    fold_of: Integers
-    """For each row, in the data's order."""
 
 
 class Contest:
@@ -91,16 +88,13 @@ class Contest:
         self.tried: list[Tried] = []
         self.folds: Folds | None = None
         self.leader: _Leader | None = None
-        self.unbiased: dict[int, tuple[float, Answered]] = {}
-
-    def merit(self, tried: Tried, without: int | None = None) -> float:
-        return tried.merit(self.metric, without)
+        self.unbiased: dict[int, tuple[Standing, Answered]] = {}
 
     def _value(self, answered: Answered) -> float:
         return answered.measure(self.rows.task).metrics.get(self.metric, math.nan)
 
     def enter(self, number: int, candidate: Candidate, learner: Learner, recipe: object) -> None:
-        rows, started = self.rows, time.perf_counter()
+        rows, metric, started = self.rows, self.metric, time.perf_counter()
         folds = self.folds = self.folds or rows.folds(learner.fingerprints, self.candidates)
         choice = choose(rows, candidate, learner, recipe, folds, self.workers)
         first, *trials = fold_trials(choice, folds)
@@ -116,13 +110,13 @@ class Contest:
         by_fold = np.array([self._value(answered[part]) for part in places])
         tried = Tried(number, time.perf_counter() - started, by_fold, self._value(own))
         self.tried.append(tried)
-        if self.leader is None or self.merit(tried) > self.merit(self.leader.tried):
+        if self.leader is None or tried.standing(metric) > self.leader.tried.standing(metric):
             self.leader = _Leader(
                 tried, learner, choice, head, judged(rows, folds, held_out, answered)
             )
         chose = choice.chose[held_out.rows]
         for fold, part in enumerate(places):
-            elsewhere = self.merit(tried, without=fold)
+            elsewhere = tried.standing(metric, without=fold)
             if fold not in self.unbiased or elsewhere > self.unbiased[fold][0]:
                 self.unbiased[fold] = elsewhere, answered[part[~chose[part]]]
 
@@ -177,21 +171,3 @@ def try_out(
         _run(contest, entrants, deadline)
     workers.stop_at(math.inf)
     return contest
-
-
-def fit_best(contest: Contest) -> Tuned:
-    rows = contest.rows
-    tried = ranked(contest.tried, contest.metric)
-    best = contest.leader
-    folds = contest.folds
-    assert best is not None
-    assert folds is not None
-    contest.workers.begin("Fitting the best")
-    candidate = contest.candidates[best.tried.number]
-    trial = final_trial(rows, candidate, best.choice)
-    (final,) = best.learner.fit(rows.targets, [trial], contest.scorer_bytes)
-    answered = Answered.joined([part for _, part in contest.unbiased.values()])
-    validation = replace(Validation.of(rows, folds, answered), judged=best.judged)
-    recipes = list(map(best.learner.describe, best.choice.recipes))
-    fitted = Fitted.of(rows, candidate, recipes, best.choice, final, best.head, validation)
-    return Tuned(fitted, tried, folds.fold_of[np.argsort(rows.order)])
