@@ -65,18 +65,23 @@ def predictions(model: Model, request: PredictRequest, threads: int | None) -> l
         return []
     model = model.with_thresholds(request.threshold) if request.threshold else model  # type: ignore[arg-type]
     if model.layout.splitting:
-        rows = _records(model, request)
+        records = _records(model, request)
         frame = predict(
-            model, rows, probabilities=request.probabilities, top=request.top, threads=threads
+            model, records, probabilities=request.probabilities, top=request.top, threads=threads
         )
         assert frame is not None
-        return frame.drop(list(rows[0])).to_dicts()
+        return frame.drop(list(records[0])).to_dicts()
     wanted, results = Wanted(request.probabilities, request.top), []
     for columns in model.in_pieces(
         lambda scores, _: answer_columns(model, scores, wanted), _inputs(model, request), threads
     ):
-        cells = (own if isinstance(own, list) else own.tolist() for own in columns.values())
-        results += [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
+        rows: list[dict[str, Any]] = [{} for _ in columns["prediction"]]
+        for name, cells in columns.items():
+            for row, cell in zip(
+                rows, cells if isinstance(cells, list) else cells.tolist(), strict=True
+            ):
+                row[name] = cell
+        results += rows
     return results
 
 

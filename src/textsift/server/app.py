@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import orjson
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -42,6 +43,13 @@ _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class _Direct(APIRoute):
+    """For an endpoint that takes only the request. Finding that out each time is slow."""
+
+    def get_route_handler(self) -> Any:
+        return self.endpoint
 
 
 def _json(content: Any) -> Response:
@@ -118,11 +126,6 @@ def create_app(model: Model, limits: Limits, token: str | None, threads: int | N
     about = answering.description(model) | {"limits": vars(limits)}
     answers: dict[int | str, dict[str, Any]] = {200: {"model": Answers}, **_PROBLEMS}
 
-    @app.post(
-        "/predict",
-        responses=answers,
-        openapi_extra=_taking("application/json", PredictRequest.model_json_schema()),
-    )
     async def predict(request: Request) -> Response:
         """For each text, the fields that the predict command adds."""
         body = await _body(request, limits.body)
@@ -135,6 +138,15 @@ def create_app(model: Model, limits: Limits, token: str | None, threads: int | N
         if model.promise is not None:
             metrics.reviews.inc(sum(result["needs_review"] for result in results))
         return _json({"results": results})
+
+    app.router.add_api_route(
+        "/predict",
+        predict,
+        methods=["POST"],
+        responses=answers,
+        openapi_extra=_taking("application/json", PredictRequest.model_json_schema()),
+        route_class_override=_Direct,
+    )
 
     @app.post(
         "/explain",

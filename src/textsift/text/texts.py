@@ -40,7 +40,7 @@ class Texts:
                 pass
             else:
                 return cls.from_arrow(array)
-        encoded = [str.encode(string, errors="replace") for string in strings]
+        encoded = [str.encode(string, "utf-8", "replace") for string in strings]
         offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets[:-1], offsets[1:])
 
@@ -97,8 +97,10 @@ class Texts:
 
 def cut(lengths: Integers, pieces: int, smallest: int, largest: int) -> list[slice]:
     """Runs of texts of similar size: `pieces` of them, if their bytes stay within bounds."""
+    total = int(lengths.sum()) + _BYTES_OF_WORK_PER_ROW * len(lengths)
+    pieces = max(min(pieces, total // smallest), total // largest)
+    if pieces < 2:
+        return [slice(0, len(lengths))]
     work = np.cumsum(lengths + _BYTES_OF_WORK_PER_ROW)
-    total = int(work[-1])
-    pieces = max(min(pieces, total // smallest), total // largest, 1)
     cuts = np.searchsorted(work, np.arange(1, pieces) * (total / pieces), side="right")
     return [slice(*run) for run in pairwise(sorted({0, *cuts.tolist(), len(lengths)}))]
