@@ -84,15 +84,16 @@ def test_3_the_same_seed_gives_the_same_scores(family):
 
 @every_task
 def test_3_a_sorted_file_trains_as_well_as_a_shuffled_one(family, task):
-    in_order = zip(*sorted(zip(*corpus(task), strict=True), key=lambda row: row[1]), strict=True)
+    data = corpus(task, rows=2000)
+    in_order = zip(*sorted(zip(*data, strict=True), key=lambda row: row[1]), strict=True)
     test = corpus(task, rows=2000, seed=1)
     metric = "r2" if task == "regression" else "accuracy"
     ordered, shuffled = (
         textsift.evaluate(model, *test).metrics[metric]
-        for model in (tiny.train(*in_order, model=family), trained(task, family))
+        for model in (tiny.train(*own, model=family) for own in (in_order, data))
     )
-    assert ordered > (0.75 if family in tiny.CORE else 0.65)
-    assert ordered == pytest.approx(shuffled, abs=0.03 if family in tiny.CORE else 0.15)
+    assert ordered > 0.75
+    assert ordered == pytest.approx(shuffled, abs=0.03 if family in tiny.CORE else 0.1)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +151,7 @@ def test_5_a_text_with_no_known_feature_gets_the_priors(family, task):
 
 @class_tasks
 def test_5_a_class_with_one_example_breaks_nothing(family, task):
-    texts, labels = corpus(task, rows=200)
+    texts, labels = corpus(task, rows=200 if family in tiny.CORE else 600)
     model = tiny.train(
         [*texts, "a lone example"],
         [*labels, ["rare"] if task == "multilabel" else "rare"],
@@ -158,7 +159,7 @@ def test_5_a_class_with_one_example_breaks_nothing(family, task):
     )
     assert "rare" in model.labels
     assert np.isfinite(model.predict_proba(texts)).all()
-    assert model.metrics["micro_f1"] > (0.7 if family in tiny.CORE else 0.45)
+    assert model.metrics["micro_f1"] > 0.7
 
 
 @pytest.mark.parametrize(
@@ -179,11 +180,14 @@ def test_6_shuffled_labels_show_chance_even_with_duplicates(family, task, max_si
 
 @every_task
 def test_6_reported_quality_holds_on_new_rows(family, task):
-    model = trained(task, family)
+    """A network holds out only a tenth, and its exact figures depend on the processor."""
+    exact = family in tiny.CORE
+    model = trained(task, family) if exact else tiny.train(*corpus(task, rows=3000), model=family)
     metric = "mae" if task == "regression" else "log_loss"
     low, high = model.training["intervals"][metric]
     fresh = textsift.evaluate(model, *corpus(task, rows=4000, seed=1)).metrics[metric]
-    assert low - (high - low) / 2 < fresh < high
+    margin = (high - low) / 2
+    assert low - margin < fresh < high + margin * (not exact)
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,14 @@ from textsift.training.models import FAMILIES
 
 CORE = [name for name, family in FAMILIES.items() if not (family.extra or family.blends)]
 
-_ROWS_LEARNED = 4000
+_ROWS_LEARNED = 10_000
 _LOOP = {"epochs": 5, "batch_size": 32, "learning_rate": 0.02}
 _SEQUENCE = {**_LOOP, "embedding": 12, "dropout": 0.05}
 _OPTIONS = {
     "mlp": {**_LOOP, "hidden": 16, "ngrams": 1, "learning_rate": 0.2, "dropout": 0.05},
     "cnn": {**_SEQUENCE, "filters": 24, "dense": 0},
     "gru": {**_SEQUENCE, "units": 8, "layers": 1, "dense": 0, "pooling": "max"},
-    "hybrid": {**_SEQUENCE, "units": 6, "filters": 12},
+    "hybrid": {**_SEQUENCE, "units": 8, "filters": 24},
     "affix": {**_SEQUENCE, "hidden": 16, "context": "lstm", "units": 8},
     "best": {"members": "auto"},
     "finetune": {**_LOOP, "learning_rate": 0.006},
@@ -76,7 +76,7 @@ def flags(model, **more):
 def train(*data, model, **arguments):
     given = options(model)
     if "epochs" in given and len(data) == 2:
-        given["epochs"] = max(_ROWS_LEARNED // len(data[0]), 2) * (2 if model == "finetune" else 1)
+        given["epochs"] = max(_ROWS_LEARNED // len(data[0]), 2)
     if "epochs" in given and len(data[0] if len(data) == 2 else "") < 300:
         arguments.setdefault("folds", 2)
     given |= arguments.pop("options", {})

@@ -195,7 +195,7 @@ def test_vectors_reach_words_that_training_never_saw(freeze, saved):
 
 
 def test_only_with_context_does_affix_tell_one_word_apart():
-    tokens = [["the", "can", "can", "zorply"]]
+    tokens = [["the", "can", "can", "baladonokutoly"]]
     alone, within = (
         tiny.train(*sentences(), model="affix", options=options).predict(tokens)[0]
         for options in ({"context": "none", "units": None}, {"context": "lstm"})
