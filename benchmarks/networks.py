@@ -191,7 +191,7 @@ def accuracy(folder: Path) -> None:
     jigsaw = splits(folder, "jigsaw")
     for model in ("cnn", "gru", "hybrid"):
         measure("jigsaw", *jigsaw, model, folds=2)
-    measure("jigsaw", *jigsaw, "cnn", folds=2, options={"vectors": folder / GLOVE})
+        measure("jigsaw", *jigsaw, model, folds=2, options={"vectors": folder / GLOVE})
 
 
 def pretrained(folder: Path) -> None:
