@@ -159,18 +159,16 @@ def test_several_workers_want_the_token_and_count_together(tmp_path):
 
 def test_sigterm_finishes_a_request_in_flight_and_no_text_is_logged(tmp_path):
     with served(trained("binary"), tmp_path) as (client, process):
-
-        def slowly():
-            yield b'{"texts": ["zanzibar'
-            time.sleep(0.3)
+        body = b'{"texts": ["zanzibar refund"]}'
+        head = f"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
+        with socket.create_connection((client.base_url.host, client.base_url.port), 60) as link:
+            link.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
+            assert b"100 Continue" in link.recv(100)  # So the request is in flight.
             process.send_signal(signal.SIGTERM)
             time.sleep(0.5)
-            yield b' refund"]}'
-
-        assert (
-            client.post("/predict", content=slowly()).json()["results"][0]["prediction"]
-            == "billing"
-        )
+            link.sendall(body)
+            with link.makefile("rb") as answer:
+                assert b'"prediction":"billing"' in answer.read()
         assert process.communicate(timeout=20)[1] == ""
 
 
