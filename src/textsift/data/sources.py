@@ -138,7 +138,7 @@ def _spooled(name: str, stream: Any, suffix: str) -> Source:
 
 
 def _downloaded(url: str) -> Source:
-    from http.client import HTTPException
+    from http.client import HTTPException, IncompleteRead
     from urllib.request import urlopen
 
     parts = urlsplit(url)
@@ -152,8 +152,10 @@ def _downloaded(url: str) -> Source:
                 raise TextsiftError(f"{name} is a web page. Give the address of the file itself.")
             source = _spooled(name, response, suffix_of(unquote(parts.path)))
             if response.length:
-                raise TextsiftError(f"The download of {name} was cut short. Try again.")
+                raise IncompleteRead(b"")
             return source
+    except IncompleteRead:
+        raise TextsiftError(f"The download of {name} was cut short. Try again.") from None
     except (OSError, HTTPException, ValueError) as error:
         cause = getattr(error, "reason", None) or type(error).__name__
         status = f"{error.code} " if hasattr(error, "code") else ""
