@@ -282,3 +282,11 @@ def test_a_grid_tries_an_option_only_where_it_has_an_effect():
     ]
     with pytest.raises(textsift.TextsiftError, match="top_k has no effect"):
         combinations(["cnn"], {"pooling": ["max", "mean"]}, {"top_k": 5})
+    both = combinations(["gru", "affix"], {"units": [16, 32]}, {})
+    assert [shown for _, shown in both] == [{"units": 16}, {"units": 32}, {}]
+
+
+def test_a_gru_predicts_under_autocast():
+    model = trained("binary", "gru")
+    with torch.autocast("cpu"):
+        assert model.predict(["refund", "parcel"]) == ["billing", "delivery"]

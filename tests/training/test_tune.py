@@ -9,7 +9,10 @@ from sklearn.pipeline import make_pipeline
 from synthetic import corpus, frame
 
 import textsift
+from textsift.errors import notify
+from textsift.streaming.executors import Local
 from textsift.text import terms
+from textsift.training import finalists
 
 
 def test_the_table_is_that_of_a_grid_search_on_the_same_folds(monkeypatch):
@@ -145,3 +148,23 @@ def test_rows_that_one_candidate_cannot_tell_apart_share_a_fold():
     texts = [f"{word} {text}" for word in ("the", "and", "of") for text in texts]
     found = textsift.tune(texts, labels * 3, model="nb", grid={"stop_words": ["none", "english"]})
     assert (found.folds.reshape(3, -1) == found.folds[:100]).all()
+
+
+def test_only_the_winning_parts_refit_gives_notices_or_fails(monkeypatch, caplog):
+    refit = finalists._refitted
+
+    def grudging(contest, best):
+        alpha = contest.candidates[best.tried.number].options.alpha
+        notify(f"Refitting with {alpha:g}")
+        if alpha > 1:
+            raise textsift.TextsiftError("Too smooth")
+        return refit(contest, best)
+
+    monkeypatch.setattr(finalists, "_refitted", grudging)
+    monkeypatch.setattr(Local, "width", 2)
+    given = {"model": "nb", "calibrate": False, "threads": 1}
+    found = textsift.tune(*corpus("binary"), grid={"alpha": [1e6, 1]}, **given)
+    assert found.model.training["recipes"][0]["alpha"] == 1
+    assert [line for line in caplog.messages if "Refitting" in line] == ["Refitting with 1"]
+    with pytest.raises(textsift.TextsiftError, match="Too smooth"):
+        textsift.tune(*corpus("binary"), grid={"alpha": [1e6, 2]}, **given)

@@ -1,7 +1,7 @@
 """From the models and grid that `tune` is given to its candidates."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -45,15 +45,17 @@ def usual_models(task: str, names: Iterable[str]) -> list[str]:
     return [name for name in able if wanted & set(known[name])]
 
 
-def _effective(model: str, settings: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each without the options that only some others have a use for."""
-    kind: Any = family_named(model).options
-    idle = [set(without_effect(parse_values(kind, given, model))) for given in settings]
-    refused = set.intersection(*idle)
-    return [
-        {name: value for name, value in given.items() if name not in own - refused}
-        for given, own in zip(settings, idle, strict=True)
+def _effective(settings: list[tuple[str, dict[str, Any]]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each model and its options, without those that only some others have a use for."""
+    idle: list[set[str]] = [
+        set(without_effect(parse_values(family_named(model).options, given, model)))
+        for model, given in settings
     ]
+    used = {
+        name for (_, given), own in zip(settings, idle, strict=True) for name in given.keys() - own
+    }
+    for (model, given), own in zip(settings, idle, strict=True):
+        yield model, {name: value for name, value in given.items() if name not in own & used}
 
 
 def combinations(
@@ -70,7 +72,7 @@ def combinations(
     for name in (*grid, *fixed):
         if not any(name in names for names in known.values()):
             Candidate.of(max(known, key=lambda model: len(known[model])), {name: None})
-    found: dict[Candidate, dict[str, Any]] = {}
+    settings = []
     for model, names in known.items():
         own = {name: values for name, values in grid.items() if name in names}
         if (count := math.prod(map(len, own.values()))) > _MOST_CANDIDATES:
@@ -79,11 +81,14 @@ def combinations(
                 "Give fewer values."
             )
         shared = {name: value for name, value in fixed.items() if name in names}
-        settings = [shared | dict(zip(own, row, strict=True)) for row in product(*own.values())]
-        for given in _effective(model, settings):
-            candidate = Candidate.of(model, given)
-            shown = {name: _shown(candidate, name, given[name]) for name in own if name in given}
-            found.setdefault(candidate, shown)
+        settings += [
+            (model, shared | dict(zip(own, row, strict=True))) for row in product(*own.values())
+        ]
+    found: dict[Candidate, dict[str, Any]] = {}
+    for model, given in _effective(settings):
+        candidate = Candidate.of(model, given)
+        shown = {name: _shown(candidate, name, given[name]) for name in grid if name in given}
+        found.setdefault(candidate, shown)
     return list(found.items())
 
 

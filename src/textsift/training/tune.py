@@ -61,7 +61,7 @@ def ranked(tried: Iterable[Tried], metric: str) -> list[Tried]:
 
 
 @dataclass(frozen=True)
-class _Leader:
+class Leader:
     tried: Tried
     learner: Learner
     choice: Choice
@@ -87,7 +87,7 @@ class Contest:
         self.candidates = candidates
         self.tried: list[Tried] = []
         self.folds: Folds | None = None
-        self.leader: _Leader | None = None
+        self.leader: Leader | None = None
         self.unbiased: dict[int, tuple[Standing, Answered]] = {}
 
     def _value(self, answered: Answered) -> float:
@@ -111,7 +111,7 @@ class Contest:
         tried = Tried(number, time.perf_counter() - started, by_fold, self._value(own))
         self.tried.append(tried)
         if self.leader is None or tried.standing(metric) > self.leader.tried.standing(metric):
-            self.leader = _Leader(
+            self.leader = Leader(
                 tried, learner, choice, head, judged(rows, folds, held_out, answered)
             )
         chose = choice.chose[held_out.rows]

@@ -155,7 +155,8 @@ class _Recurrence(torch.autograd.Function):
 
 def suits(layer: nn.Module, inputs: Tensor) -> bool:
     whole_lanes = isinstance(layer, nn.GRU) and layer.hidden_size % LANES == 0
-    return whole_lanes and inputs.is_cpu and inputs.dtype == torch.float32
+    single = inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return whole_lanes and inputs.is_cpu and single
 
 
 def both_ways(ahead: nn.Module, back: nn.Module, inputs: Tensor, lengths: Tensor) -> Tensor:
