@@ -18,6 +18,8 @@ import polars as pl
 from timing import measured, textsift
 
 PARTS, ROWS_IN_PART, WORDS = 20, 250_000, 76
+GRID = "--grid C=0.1,0.2,0.3,0.5,1,2,3,5,10,20,30,50 --grid ngrams=1,2"
+GRIDS = {"`tune`, 24 settings": GRID, "`tune`, 120 settings": f"{GRID} --grid min_df=1,2,3,5,10"}
 FASTTEXT = """
 import fasttext, time
 model = fasttext.train_supervised("train.ft", epoch=1, lr=0.5, dim=10, wordNgrams=2, thread=2,
@@ -176,22 +178,15 @@ def cluster(data: Path, work: Path) -> None:
             seconds, _, own, _ = trained(work, "train", "test.csv", *on)
             shutil.rmtree(work / "scored.parquet", ignore_errors=True)
             scoring = textsift(work, "predict", "model.sift", "train", "-o", "scored.parquet", *on)
-            grid = (
-                "--model",
-                "logistic",
-                "--grid",
-                "C=0.1,0.2,0.3,0.5,1,2,3,5,10,20,30,50",
-                "--grid",
-                "ngrams=1,2",
-            )
-            tuning = textsift(
-                work, "tune", data / "imdb/train.parquet", "-o", "warm.sift", *grid, *on
-            )
-        found.append((scoring.seconds, seconds, tuning.seconds))
+            tune = "tune", data / "imdb/train.parquet", "-o", "warm.sift", "--model", "logistic"
+            searches = [
+                textsift(work, *tune, *grid.split(), *on).seconds for grid in GRIDS.values()
+            ]
+        found.append((scoring.seconds, seconds, *searches))
         print(f"Accuracy with {workers}: {100 * own:.1f}")
     print("| | One worker | Two | Times faster |\n|---|--:|--:|--:|")
-    for name, one, two in zip(("predict", "train", "tune"), *found, strict=True):
-        print(f"| `{name}` | {one:.1f} | {two:.1f} | {one / two:.2f} |")
+    for name, one, two in zip(("`predict`", "`train`", *GRIDS), *found, strict=True):
+        print(f"| {name} | {one:.1f} | {two:.1f} | {one / two:.2f} |")
 
 
 def main() -> None:
