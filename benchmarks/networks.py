@@ -192,6 +192,9 @@ def accuracy(folder: Path) -> None:
     for model in ("cnn", "gru", "hybrid"):
         measure("jigsaw", *jigsaw, model, folds=2)
         measure("jigsaw", *jigsaw, model, folds=2, options={"vectors": folder / GLOVE})
+    # Of the three, hybrid does best on the rows that are held out in training.
+    for more in ({}, {"max_length": 200}):
+        measure("jigsaw", *jigsaw, "hybrid", folds=5, options={"vectors": folder / GLOVE, **more})
 
 
 def pretrained(folder: Path) -> None:

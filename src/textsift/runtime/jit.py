@@ -42,9 +42,15 @@ def kernel(function: Function) -> Function:
 
 
 def subkernel(function: Function) -> Function:
-    """Compile a function that only kernels call. A real call would copy seven words an array."""
-    compiler = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A subkernel that does little with many arrays. A call would copy seven words for each."""
+    return cast(
+        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    )
 
 
 class _CompileNotice(event.Listener):

@@ -22,7 +22,7 @@ from textsift.learners.crf.lattice import (
     set_links,
     sum_paths,
 )
-from textsift.runtime.jit import kernel, signed, subkernel
+from textsift.runtime.jit import inlined, kernel, signed
 from textsift.runtime.lanes import LANES, load, prefetch, splat, sqrt, store
 from textsift.text.tokens import HASH_FACTOR, mix
 
@@ -54,7 +54,7 @@ class Lesson(NamedTuple):
     seed: np.uint64
 
 
-@subkernel
+@inlined
 def _step(
     row: int,
     slope: Floats,
@@ -83,7 +83,7 @@ def _step(
         store(weights, row + lane, load(weights, row + lane) - size * change / sqrt(sums + start))
 
 
-@subkernel
+@inlined
 def _kept(state: np.uint64, dropped: int) -> np.uint64:
     """Random bits, of which `dropped` in `DROPOUT_STEPS` are 0."""
     bits = np.uint64(0)
@@ -94,7 +94,7 @@ def _kept(state: np.uint64, dropped: int) -> np.uint64:
     return ~bits
 
 
-@subkernel
+@inlined
 def _state_of(lattice: Lattice, position: int, tag: int) -> int:
     for state in range(BEAM if len(lattice.tags) else 0):
         if lattice.tags[position, state] == tag:
@@ -102,7 +102,7 @@ def _state_of(lattice: Lattice, position: int, tag: int) -> int:
     return tag
 
 
-@subkernel
+@inlined
 def _learn_links(
     gold: Integers,
     weight: float,
@@ -141,7 +141,7 @@ def _learn_links(
                 _step(row, slopes, state * states, weight, beam_tags, rate, dense, states)
 
 
-@subkernel
+@inlined
 def _learn_run(
     features: Features,
     start: int,

@@ -14,7 +14,7 @@ import numpy as np
 
 from textsift.arrays import Array, Floats, Integers
 from textsift.learners.crf.templates import MOST_TEMPLATES, WINDOW
-from textsift.runtime.jit import kernel, signed, subkernel
+from textsift.runtime.jit import inlined, kernel, signed
 from textsift.runtime.lanes import (
     LANES,
     exp,
@@ -96,7 +96,7 @@ class Lattice(NamedTuple):
         )
 
 
-@subkernel
+@inlined
 def gather_rows(
     features: Features,
     token: int,
@@ -122,7 +122,7 @@ def gather_rows(
     rows[0] = count
 
 
-@subkernel
+@inlined
 def score_tags(
     features: Features,
     token: int,
@@ -153,14 +153,14 @@ def score_tags(
         store(lattice.scores, lane, even + odd)
 
 
-@subkernel
+@inlined
 def score_as_known(tag: int, lattice: Lattice) -> None:
     for lane in range(0, len(lattice.scores), LANES):
         store(lattice.scores, lane, splat(_NEVER))
     lattice.scores[tag] = 0
 
 
-@subkernel
+@inlined
 def _choose_beam(scores: Floats, gold: int, tags: Integers, best: Floats) -> None:
     """The best tags, in falling order, except that a `gold` one that is missing comes last."""
     for state in range(BEAM):
@@ -181,20 +181,20 @@ def _choose_beam(scores: Floats, gold: int, tags: Integers, best: Floats) -> Non
         best[BEAM - 1], tags[BEAM - 1] = scores[gold], gold
 
 
-@subkernel
+@inlined
 def _bounded_exp(value: Floats) -> Floats:
     """Within these bounds no product in the recurrence can overflow or vanish."""
     return exp(minimum(maximum(value, splat(-15)), splat(15)))
 
 
-@subkernel
+@inlined
 def set_links(dense: Floats, tags: int, lattice: Lattice) -> None:
     """Without a beam."""
     for at in range(0, tags * len(lattice.scores), LANES):
         store(lattice.links, at, _bounded_exp(load(dense, at)))
 
 
-@subkernel
+@inlined
 def enter(position: int, gold: int, dense: Floats, lattice: Lattice) -> None:
     """Turn `lattice.scores` into the states at this position."""
     states, source = lattice.potentials.shape[1], lattice.scores
@@ -219,7 +219,7 @@ def enter(position: int, gold: int, dense: Floats, lattice: Lattice) -> None:
         store(lattice.potentials, position * states + lane, potential)
 
 
-@subkernel
+@inlined
 def sum_paths(length: int, tags: int, lattice: Lattice) -> None:
     """a_t = (a_t-1 M) * e_t and b_t-1 = M (e_t * b_t), rescaled; the marginals are a_t * b_t."""
     states, links = lattice.potentials.shape[1], lattice.links
