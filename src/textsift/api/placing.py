@@ -144,8 +144,7 @@ def placed(
         if sample.whole:
             if scale.bounded:
                 notify(f"All the rows fit in {budget}, so they are fitted together in memory.")
-            dataset = partial(_whole, sample) if executor.remote else sample.dataset
-            yield Placed(dataset, executor)
+            yield Placed(partial(_whole, sample) if executor.remote else sample.dataset, executor)
             return
         if obstacle or sample.roles.task == "tagging":
             raise _cannot_stream(obstacle or "tagging")

@@ -42,12 +42,9 @@ class Tried:
         defined = values[~np.isnan(values)]
         return float(defined.mean()) if len(defined) else math.nan
 
-    def merit(self, metric: str, without: int | None = None) -> float:
-        mean = math.nan if self.error else self.mean(without)
-        return -math.inf if math.isnan(mean) else merit(metric, mean)
-
     def standing(self, metric: str, without: int | None = None) -> Standing:
-        return self.merit(metric, without), not self.error, -self.number
+        mean = math.nan if self.error else self.mean(without)
+        return -math.inf if math.isnan(mean) else merit(metric, mean), not self.error, -self.number
 
 
 def ranked(tried: Iterable[Tried], metric: str) -> list[Tried]:
